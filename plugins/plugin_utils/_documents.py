@@ -1,0 +1,154 @@
+"""Reads a user's YAML file against a JSON Schema, and names each mistake with its line and the likely word."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import yaml
+
+from ..module_utils._errors import JoulelabError
+
+Keys = Sequence[str | int]
+T = TypeVar("T")
+_MAX_BYTES = 1_000_000
+_TYPE_NAMES = {
+    "object": "a mapping (key: value)",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "null": "empty",
+}
+
+
+@cache
+def schema_named(name: str) -> dict[str, Any]:
+    return json.loads((Path(__file__).parent / "schemas" / f"{name}.json").read_bytes())
+
+
+def likely(word: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest known word, or else all of them."""
+    words = {str(item).lower(): str(item) for item in known}
+    near = difflib.get_close_matches(str(word).lower(), words, n=1)
+    return f"Did you mean '{words[near[0]]}'?" if near else f"Choose from: {', '.join(words.values())}."
+
+
+@dataclass
+class Document:
+    path: Path
+    data: Any
+    tree: yaml.Node | None = None
+
+    def fail(self, keys: Keys, message: str) -> NoReturn:
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+        line = f", line {_line(self.tree, keys)}" if self.tree else ""
+        raise JoulelabError(f"{self.path}{line}{f' ({place})' if place else ''}: {message}")
+
+    def convert(self, keys: Keys, read: Callable[[Any], T], value: Any) -> T:
+        """read(value), with the place added to its complaint."""
+        try:
+            return read(value)
+        except JoulelabError as error:
+            self.fail(keys, str(error))
+
+
+def load(path: Path, schema: str | dict[str, Any]) -> Document:
+    """`schema` is a schema, or the name of one in schemas/."""
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise JoulelabError(f"{path} is larger than 1 MB, so it is hardly the YAML file that you meant.")
+        loader = _Loader(path.read_bytes())
+        tree = loader.get_single_node()
+        document = Document(path, tree and loader.construct_document(tree), tree)
+    except OSError as error:
+        raise JoulelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise JoulelabError(f"{path}, line {line}: this is not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise JoulelabError(f"{path} is not a text file. Save it as UTF-8.") from None
+    validate(document, schema)
+    return document
+
+
+def validate(document: Document, schema: str | dict[str, Any]) -> None:
+    from jsonschema import Draft202012Validator
+
+    errors = Draft202012Validator(schema_named(schema) if isinstance(schema, str) else schema).iter_errors(document.data)
+    # A misspelt key also makes the right one go missing; the misspelling is the better news.
+    error = min(map(_deepest, errors), key=lambda error: error.validator != "additionalProperties", default=None)
+    if error:
+        document.fail(*_explain(error))
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, and keeps as text what YAML 1.1 would turn into dates, octals or sexagesimals."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        seen = set()
+        for key, _value in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice; to sweep it, give it a list"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+    def construct_plain_int(self, node: yaml.ScalarNode) -> int | str:
+        digits = node.value.replace("_", "")
+        return int(digits) if digits.lstrip("+-").isdigit() else node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_plain_int)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+
+
+def _line(node: yaml.Node, keys: Keys) -> int:
+    mark = node.start_mark
+    for key in keys:
+        if isinstance(node, yaml.MappingNode):
+            found = [pair for pair in node.value if pair[0].value == str(key)]
+            if not found:
+                break
+            mark, node = found[-1][0].start_mark, found[-1][1]
+        elif isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
+            node = node.value[key]
+            mark = node.start_mark
+    return mark.line + 1
+
+
+def _deepest(error: Any) -> Any:
+    """Of the alternatives that all failed, the one that the user came closest to."""
+    if not error.context:
+        return error
+    return _deepest(
+        max(error.context, key=lambda e: (len(e.path), e.validator != "type", e.validator == "additionalProperties"))
+    )
+
+
+def _explain(error: Any) -> tuple[Keys, str]:
+    keys, rule, value = list(error.absolute_path), error.validator, error.instance
+    if rule == "additionalProperties":
+        known = error.schema.get("properties", {})
+        unknown = next(key for key in value if key not in known)
+        offered = [key for key, part in known.items() if not (isinstance(part, dict) and part.get("not") == {})]
+        return [*keys, str(unknown)], f"unknown key '{unknown}'. {likely(unknown, offered)}"
+    if rule == "required":
+        return keys, f"the key '{next(key for key in error.validator_value if key not in value)}' is missing. Add it."
+    if rule == "enum":
+        return keys, f"{value!r} is not possible here. {likely(value, error.validator_value)}"
+    if rule == "type":
+        kinds = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
+        found = "nothing" if value is None else f"{value!r:.60}"
+        return keys, f"expected {' or '.join(_TYPE_NAMES[kind] for kind in kinds)}, but found {found}."
+    if rule == "not" and "description" in error.schema:
+        return keys, error.schema["description"]
+    if rule == "pattern" and "description" in error.schema:
+        return keys, f"{value!r} is not possible here. {error.schema['description']}"
+    return keys, f"{error.message}."
