@@ -1,0 +1,57 @@
+"""Every change that a provisioning module makes passes through here, so that a dry run only records it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, Callable
+
+from .._errors import JoulelabError
+from .._records import files
+
+
+class Changes:
+    def __init__(self, dry_run: bool) -> None:
+        self.dry_run = dry_run
+        self.made: list[str] = []
+        self.diff: list[dict[str, str]] = []
+        self._written: dict[Path, str] = {}
+
+    def do(self, what: str, action: Callable[..., Any], *arguments: Any) -> None:
+        if not self.dry_run:
+            action(*arguments)
+        self.made.append(what)
+        self.diff.append({"prepared": what})
+
+    def text(self, path: Path) -> str:
+        """The file as it is, or as a dry run would have left it. Empty if there is none."""
+        if path in self._written:
+            return self._written[path]
+        return os.fsdecode(path.read_bytes()) if path.exists() else ""
+
+    def file(self, path: Path, text: str | None) -> bool:
+        """Writes the file, or removes it for None. Returns whether that is a change."""
+        before, after = self.text(path), text or ""
+        if before == after:
+            return False
+        if not self.dry_run and text is None:
+            path.unlink()
+        elif not self.dry_run:
+            files.write_bytes(path.resolve(), os.fsencode(after), path.stat().st_mode & 0o777 if before else 0o644)
+        self._written[path] = after
+        self.made.append(f"{'remove' if text is None else 'write'} {path}")
+        self.diff.append({"before_header": str(path), "before": before, "after_header": str(path), "after": after})
+        return True
+
+
+def conclude(module: Any, work: Callable[[Changes], dict[str, Any]]) -> None:
+    """Ends a module with the work's result, or with a plain message."""
+    changes = Changes(module.check_mode)
+    try:
+        result = work(changes)
+    except JoulelabError as error:
+        module.fail_json(msg=str(error), changed=bool(changes.made))
+    except OSError as error:
+        module.fail_json(msg=f"{error}. Check that it exists, and that this user may change it.")
+    else:
+        module.exit_json(changed=bool(changes.made), changes=changes.made, diff=changes.diff, **result)

@@ -1,0 +1,165 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_info
+short_description: Describe a node, and say what would spoil a measurement on it
+description:
+  - Returns in one call all that planning and the manifest need. It changes nothing, and works on a freshly installed
+    machine and for an ordinary user.
+  - A disk that must not be used is returned as a refusal; the module does not fail for it.
+version_added: 1.0.0
+author: The joulelab.storage maintainers (@joulelab)
+options:
+  disks:
+    description: The disks to examine, as M(joulelab.storage.disks) takes them.
+    type: list
+    elements: raw
+    default: []
+  sysfs:
+    description: Where sysfs is mounted, for the CPUs and the firmware. Disks are always looked up in C(/sys).
+    type: path
+    default: /sys
+  kernel_parameters:
+    description: Parameters that the running kernel should have.
+    type: list
+    elements: str
+    default: []
+  kernel_parameters_absent:
+    description: Parameters that it should not have.
+    type: list
+    elements: str
+    default: []
+  kernel_release:
+    description: The release that should be running, as C(uname -r) prints it.
+    type: str
+attributes:
+  check_mode:
+    description: Changes nothing in any mode.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Describe the node
+  joulelab.storage.node_info:
+    disks:
+      - {name: scratch, path: /srv/scratch}
+  register: described
+"""
+
+RETURN = r"""
+node:
+  description: The node.
+  returned: success
+  type: dict
+  contains:
+    hardware:
+      description: Architecture, model, firmware, CPU model and count, memory and virtualization.
+      type: dict
+    kernel:
+      description: Release, distribution and command line.
+      type: dict
+    tools:
+      description: The versions of fio (null if it is missing) and Python.
+      type: dict
+    cpu:
+      description: What M(joulelab.storage.cpufreq_info) returns.
+      type: dict
+    disks:
+      description:
+        - By name, each disk that is not refused, with C(directory), C(device), C(uuid), C(model), C(serial), C(link),
+          C(rotational), C(scheduler), C(filesystem), C(free_bytes) and C(size_bytes).
+        - C(will_erase) says that provisioning would format it, and C(ready) that it can be measured as it is.
+      type: dict
+    root:
+      description: Whether the module ran as root.
+      type: bool
+    systemd:
+      description: Whether systemd runs the machine.
+      type: bool
+    machine_id:
+      description: The content of C(/etc/machine-id), or null.
+      type: str
+    package_family:
+      description: V(apt), V(dnf) or null.
+      type: str
+    programs:
+      description: Which of the programs that provisioning uses are installed.
+      type: list
+      elements: str
+    time_service:
+      description: The unit that keeps the clock, or null.
+      type: str
+    disturbers:
+      description: The active daemons and timers that a sweep pauses.
+      type: list
+      elements: str
+    warnings:
+      description: What could spoil a measurement.
+      type: list
+      elements: str
+    refusals:
+      description: Why disks must not be used.
+      type: list
+      elements: str
+    pending:
+      description: The kernel settings that are not in force.
+      type: list
+      elements: str
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._host import hardware, preflight
+from ..module_utils._host.boot import parameters
+from ..module_utils._host.changes import conclude
+from ..module_utils._host.disks.survey import survey
+from ..module_utils._node import daemons, sysfs
+from ..module_utils._node.cpu import capabilities
+
+
+def describe(options: dict[str, Any]) -> dict[str, Any]:
+    root = Path(options["sysfs"])
+    wanted = parameters.Wanted(options["kernel_parameters"], options["kernel_parameters_absent"])
+    disks = survey(options["disks"])
+    node = {
+        "hardware": hardware.hardware(root),
+        "kernel": hardware.kernel(),
+        "tools": hardware.tools(),
+        "cpu": capabilities.describe(root),
+        "disks": disks.disks,
+        "root": os.geteuid() == 0,
+        "systemd": daemons.has_systemd(),
+        "machine_id": sysfs.read(Path("/etc/machine-id")) or None,
+        "package_family": hardware.package_family(),
+        "programs": hardware.programs(),
+        "time_service": preflight.time_service(),
+        "disturbers": daemons.disturbers(),
+        "refusals": disks.refusals,
+        "pending": parameters.pending(wanted, options["kernel_release"]),
+    }
+    return {**node, "warnings": preflight.warnings(node, root)}
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "disks": {"type": "list", "elements": "raw", "default": []},
+            "sysfs": {"type": "path", "default": "/sys"},
+            "kernel_parameters": {"type": "list", "elements": "str", "default": []},
+            "kernel_parameters_absent": {"type": "list", "elements": "str", "default": []},
+            "kernel_release": {"type": "str"},
+        },
+        supports_check_mode=True,
+    )
+    conclude(module, lambda _changes: {"node": describe(module.params)})
+
+
+if __name__ == "__main__":
+    main()
