@@ -32,28 +32,34 @@ class Report:
     reported_at: float | None  # when fio printed this: after the end of its last group
     error: str | None
     interrupted: bool
-    options: dict[str, str]  # those that all of the group's jobs share
+    options: dict[str, str]  # "mixed" where the jobs differ
     device: dict[str, int]  # as Window.device; they also cover lay-out and ramp
     version: str
 
 
 def parse_json(text: str) -> list[Report]:
-    """Messages may surround the document. Of several documents (--status-interval), the last is the result."""
-    document, messages, position = None, "", 0
+    """The reports of one run of fio. Of several documents (--status-interval), the last is the result."""
+    found = documents(text)
+    return from_document(found[-1][0], "".join(messages for _document, messages in found))
+
+
+def documents(text: str) -> list[tuple[dict[str, Any], str]]:
+    """Each document, with the messages that precede it. The last also has those that follow it."""
+    found, position = [], 0
     for opening in re.finditer(r"^[ \t]*(?=\{)", text, re.MULTILINE):
         if opening.start() < position:
             continue
-        messages += text[position : opening.start()]
+        messages = text[position : opening.start()]
         try:
             document, position = json.JSONDecoder().raw_decode(text, opening.end())
         except json.JSONDecodeError as error:
             raise JoulelabError(
                 f"fio's JSON is cut short or damaged at line {error.lineno} ({error.msg}). Repeat the run."
             ) from None
-    messages += text[position:]
-    if document is None:
-        raise JoulelabError(f"fio gave no results: {' '.join(messages.split())[:300] or 'its output is empty'}")
-    return from_document(document, messages)
+        found.append((document, messages))
+    if not found:
+        raise JoulelabError(f"fio gave no results: {' '.join(text[:300].split()) or 'its output is empty'}")
+    return [*found[:-1], (found[-1][0], found[-1][1] + text[position:])]
 
 
 def from_document(document: dict[str, Any], messages: str) -> list[Report]:
@@ -104,7 +110,7 @@ def _report(jobs: list[dict[str, Any]], document: dict[str, Any], messages: str)
     return Report(
         name=str(jobs[0]["jobname"]),
         host=jobs[0].get("hostname"),
-        jobs=len(jobs),
+        jobs=_count(jobs, options),
         bytes=sum(map(_bytes, parts)),
         read_bytes=sum(map(_bytes, reads)) if split else None,
         write_bytes=sum(map(_bytes, writes)) if split else None,
@@ -116,10 +122,20 @@ def _report(jobs: list[dict[str, Any]], document: dict[str, Any], messages: str)
         reported_at=None if stamp is None else float(stamp),
         error=_error(jobs, messages),
         interrupted="terminating on signal" in messages,
-        options={key: value for key, value in options[0].items() if all(own.get(key) == value for own in options)},
+        options={
+            key: value if all(other.get(key) == value for other in options) else "mixed"
+            for own in options
+            for key, value in own.items()
+        },
         device={},
         version=str(document["fio version"]).replace("fio-", "", 1),
     )
+
+
+def _count(jobs: list[dict[str, Any]], options: list[dict[str, str]]) -> int:
+    """Under group_reporting one entry stands for all of a job's clones."""
+    clones = options[0].get("numjobs", "1")
+    return max(len(jobs), int(clones) if clones.isdigit() else 1)
 
 
 def _bytes(part: dict[str, Any]) -> int:

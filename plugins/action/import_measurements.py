@@ -1,0 +1,31 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._errors import JoulelabError
+from ..plugin_utils._action import Action, user_path
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "source": {"type": "str", "required": True},
+        "bundle": {"type": "str"},
+        "results_dir": {"type": "str", "default": "results"},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._importing import importer
+
+        if not arguments["source"]:
+            raise JoulelabError("Name the description of what to import: -e source=FILE. See docs/importing.md.")
+        outcome = importer.run(
+            user_path(arguments["source"]),
+            user_path(arguments["bundle"]) if arguments["bundle"] else None,
+            user_path(arguments["results_dir"]),
+            self._task.check_mode,
+        )
+        for remark in outcome.remarks:
+            self._display.warning(remark)
+        self.say(f"Read {outcome.runs} new run(s) and {outcome.samples} power sample(s) for {outcome.bundle}")
+        return {**vars(outcome), "bundle": str(outcome.bundle)}

@@ -1,0 +1,109 @@
+"""An import description: the rules that its schema cannot state, and its values in plain units."""
+
+from __future__ import annotations
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._errors import JoulelabError
+from .. import _documents, _units
+from .._documents import Document, Keys
+from . import dates, logs
+
+_NO_FACTORS = ("node", "disk", "repetition", "start", "end", "seconds", "bytes", "operations")
+_ONLY_WITH_CLOCK = ("timezone", "start", "date", "date_order", "clock_offset", "powers", "joules")
+
+
+def load(path: Path) -> Document:
+    document = _documents.load(path, "import")
+    data = document.data
+    if not any(data.get(section) for section in ("runs", "idle", "meters")):
+        document.fail([], "there is nothing to import. List `runs`, `meters` or both.")
+    for section, check in (("runs", _runs), ("idle", _idle), ("meters", _meter)):
+        for position, entry in enumerate(data.setdefault(section, [])):
+            _common(document, [section, position], entry)
+            check(document, [section, position], entry)
+    return document
+
+
+def _common(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+    _finite(document, keys, entry)
+    entry |= {key: str(entry[key]) for key in ("name", "node", "disk") if isinstance(entry.get(key), int)}
+    if "timezone" in entry:
+        document.convert([*keys, "timezone"], dates.zone, entry["timezone"])
+
+
+def _finite(document: Document, keys: Keys, value: Any) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        document.fail(keys, f"{value} is not a usable number.")
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        _finite(document, [*keys, str(key)], inner)
+
+
+def _runs(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+    for name in entry.get("factors", {}):
+        if not isinstance(name, str) or name in _NO_FACTORS:
+            document.fail([*keys, "factors", str(name)], f"{name!r} cannot be a factor's name. Choose another.")
+    if "start" in entry and "end" in entry:
+        document.fail([*keys, "end"], "give `start` or `end`, not both: `seconds` supplies the other.")
+
+
+def _idle(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+    for edge in ("start", "end"):
+        entry[edge] = document.convert(
+            [*keys, edge], lambda text: dates.instant(text, entry.get("timezone")), entry[edge]
+        )
+    if entry["end"] <= entry["start"]:
+        document.fail([*keys, "end"], "the end must come after the start.")
+
+
+def _meter(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+    def refuse(names: tuple[str, ...], why: str) -> None:
+        for name in names:
+            if name in entry:
+                document.fail([*keys, name], f"`{name}` {why}")
+
+    if [kind for kind in logs.KINDS if kind in entry] not in (["watts"], ["volts", "amps"], ["joules"]):
+        document.fail(keys, "a meter needs `watts`, or `volts` and `amps`, or `joules`: one of the three.")
+    if ("file" in entry) != bool(logs.columns(entry)):
+        document.fail(keys, "a `file` and a quantity with a `column` go together. A constant reading has neither.")
+    if "node" in entry:
+        refuse(("powers",), "is for a meter on several nodes. Give it or `node`, not both.")
+    if "joules" in entry:
+        refuse(("reading", "resolution"), "is for a meter that gives power. Leave it out for a counter.")
+    else:
+        refuse(("wrap_joules",), "is for a counter, given as `joules`.")
+    if "file" not in entry:
+        refuse(("join", "time", "clock_offset", "reading"), "needs a `file`.")
+    if "join" in entry:
+        refuse(_ONLY_WITH_CLOCK, "is for samples with a clock. Leave it out with `join: key`.")
+        if "interval" not in entry:
+            document.fail(keys, "samples with no clock need the `interval` between them, such as 500ms.")
+    else:
+        refuse(("idle",), "picks rows under `join: key`. For a log with a clock, list its idle times at the top level.")
+    for name, read in (("interval", _positive), ("period", _positive), ("clock_offset", _signed)):
+        if name in entry:
+            entry[name] = document.convert([*keys, name], read, entry[name])
+    if "start" in entry:
+        document.convert(
+            [*keys, "start"], lambda text: dates.instant(text, entry.get("timezone", "UTC")), entry["start"]
+        )
+    if "date" in entry:
+        document.convert([*keys, "date"], dates.midnight, entry["date"])
+    if not isinstance(entry.get("time", {}), dict):
+        entry["time"] = {"column": entry["time"]}
+    if "powers" in entry:
+        entry["powers"] = list(map(str, entry["powers"]))
+
+
+def _positive(value: object) -> float:
+    if not (seconds := _units.duration(value)):
+        raise JoulelabError("it must be longer than zero.")
+    return seconds
+
+
+def _signed(value: object) -> float:
+    text = str(value).strip()
+    return (-1 if text.startswith("-") else 1) * _units.duration(re.sub(r"^[+-]", "", text))

@@ -1,0 +1,123 @@
+"""fio's text output, reshaped as its JSON so that one piece of code makes reports of both."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...module_utils._errors import JoulelabError
+from ...module_utils._records.fio_output import Report, from_document
+
+_JOB = re.compile(r"^(.*): \(groupid=(\d+), jobs=(\d+)\): err= *(\d+).*?: pid=\d+: (.*)$", re.MULTILINE)
+_DIRECTION = re.compile(r"^ *(read|write|trim|mixed) ?: (?=io=|IOPS=)", re.MULTILINE)
+_AMOUNT = r"(?P<amount>[\d.]+) ?(?P<unit>[kKMGTP]?i?B) ?"
+_OLD_TOTALS = re.compile(rf"io= *{_AMOUNT}, .*iops= *(?P<iops>[\d.]+) ?(?P<many>[kKM]?) ?, runt= *(?P<ms>\d+)msec")
+_TOTALS = re.compile(rf"IOPS=(?P<iops>[\d.]+)(?P<many>[kM]?), .*\({_AMOUNT}/(?P<ms>\d+)msec\)")
+_ISSUED = re.compile(r"issued.*?total=(?:r=)?(\d+)[,/](?:w=)?(\d+)[,/](?:d=)?(\d+)")
+_DISK = re.compile(r"^ *(\S+): ios=(\d+)/(\d+), (?:sectors=(\d+)/(\d+), )?merge=(\d+)/(\d+)(.*)", re.MULTILINE)
+_NS = {"n": 1, "u": 1e3, "m": 1e6}
+
+
+def is_text(text: str) -> bool:
+    return bool(_JOB.search(text))
+
+
+def parse(text: str) -> list[tuple[list[Report], str]]:
+    """For each time that fio was run into this file, its reports and the local time at which it printed them."""
+    if re.search(r"^(hostname=|All clients: )", text, re.MULTILINE):
+        raise JoulelabError("In client/server mode, fio's text does not say whose job is whose. Use its JSON output.")
+    merged = [""]
+    for piece in re.split(r"(?m)^(?=.*: \(g=0\): rw=)", text):
+        if is_text(merged[-1]):  # a job is announced after a report, so fio was started again
+            merged.append("")
+        merged[-1] += piece
+    return [_invocation(output) for output in merged if is_text(output)]
+
+
+def _invocation(text: str) -> tuple[list[Report], str]:
+    heads = list(_JOB.finditer(text))
+    # --status-interval repeats the report, and each one ends with its totals.
+    totals = [match.start() for match in re.finditer(r"Run status group 0 ", text)]
+    if not totals or totals[-1] < heads[-1].start():
+        raise JoulelabError("fio's report is cut short: it has no 'Run status' lines. Repeat the run.")
+    heads = [head for head in heads if len(totals) < 2 or head.start() > totals[-2]]
+    ends = [head.start() for head in heads[1:]] + [totals[-1]]
+    version = re.search(r"^fio[- ](\d\S*)", text, re.MULTILINE)
+    document = {
+        "fio version": version[1] if version else "unknown",
+        "jobs": [_job(head, text[head.end() : end], text) for head, end in zip(heads, ends, strict=True)],
+        "disk_util": [_disk(match) for match in _DISK.finditer(text, totals[-1])],
+    }
+    reports = from_document(document, text)
+    for report, group in zip(reports, sorted({int(head[2]) for head in heads}), strict=True):
+        report.jobs = sum(int(head[3]) for head in heads if int(head[2]) == group)
+    return reports, heads[-1][5].strip()
+
+
+def _job(head: re.Match[str], body: str, text: str) -> dict[str, Any]:
+    options = _options(head[1], head[2], text)
+    job: dict[str, Any] = {"jobname": head[1], "groupid": int(head[2]), "error": int(head[4]), "job options": options}
+    issued = _ISSUED.search(body)
+    counts = dict(zip(("read", "write", "trim"), map(int, issued.groups()), strict=True)) if issued else {}
+    counts["mixed"] = sum(counts.values())
+    sections = _DIRECTION.split(body)[1:]
+    for direction, section in zip(sections[::2], sections[1::2], strict=True):
+        job[direction] = _part(section, counts.get(direction, 0), options.get("bs", ""))
+    for direction in () if "mixed" in job else ("read", "write"):
+        job.setdefault(direction, {"io_bytes": 0, "total_ios": 0, "runtime": 0})
+    return job
+
+
+def _options(name: str, group: str, text: str) -> dict[str, str]:
+    line = re.search(
+        rf"^{re.escape(name)}: \(g={group}\): rw=(\w+), bs=(.*), ioengine=(\S+), iodepth=(\d+)", text, re.MULTILINE
+    )
+    if not line:
+        return {}
+    found = re.findall(r"([\d.]+) ?([kKMG]?)(i?B)?", line[2])[:4]  # the least and most for reads and for writes
+    sizes = [round(float(n) * _multiple(prefix, binary=prefix + unit != "kB")) for n, prefix, unit in found]
+    used = set({"read": sizes[:2], "write": sizes[2:]}.get(line[1].removeprefix("rand"), sizes))
+    return {"rw": line[1], "bs": "-".join(map(str, sorted(used))), "ioengine": line[3], "iodepth": line[4]}
+
+
+def _multiple(prefix: str, binary: bool) -> int:
+    return (1024 if binary else 1000) ** ("KMGTP".index(prefix.upper()) + 1 if prefix else 0)
+
+
+def _part(section: str, issued: int, block_size: str) -> dict[str, Any]:
+    old = _OLD_TOTALS.match(section)
+    totals = old or _TOTALS.match(section)
+    if not totals:
+        raise JoulelabError(f"fio's line {section.splitlines()[0]!r} is not as fio writes it. Use its output unedited.")
+    multiple = _multiple(totals["unit"].rstrip("iB"), binary=bool(old) or "i" in totals["unit"])
+    amount = float(totals["amount"]) * multiple
+    # The amount is printed to three or four digits. Requests times their size is exact, wherever it agrees with them.
+    last_digit = multiple * (1 if old else 10 ** -len(totals["amount"].partition(".")[2]))
+    if block_size.isdigit() and abs(issued * int(block_size) - amount) <= last_digit:
+        amount = issued * int(block_size)
+    elif block_size.isdigit():
+        issued = round(amount / int(block_size))  # the count included the ramp
+    by_rate = float(totals["iops"]) * _multiple(totals["many"], binary=False) * int(totals["ms"]) / 1000
+    return {
+        "io_bytes": round(amount),
+        "io_kbytes": amount // 1024,
+        "total_ios": issued or round(by_rate),
+        "runtime": int(totals["ms"]),
+        **_latencies(section),
+    }
+
+
+def _latencies(section: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if mean := re.search(r" lat \(([num])sec\): min=.*avg= *([\d.]+)", section):
+        found["lat_ns"] = {"mean": float(mean[2]) * _NS[mean[1]]}
+    if table := re.search(r" c?lat percentiles \(([num])sec\):\n((?: *\|.*\n)+)", section):
+        points = re.findall(r"([\d.]+)th=\[ *(\d+)\]", table[2])
+        found["clat_ns"] = {"percentile": {share: int(value) * _NS[table[1]] for share, value in points}}
+    return found
+
+
+def _disk(match: re.Match[str]) -> dict[str, Any]:
+    keys = [f"{kind}_{what}" for what in ("ios", "sectors", "merges") for kind in ("read", "write")]
+    counts = {key: int(value) for key, value in zip(keys, match.groups()[1:7], strict=True) if value}
+    return {"name": match[1], **counts, **({"aggr_util": None} if "aggrios" in match[8] else {})}

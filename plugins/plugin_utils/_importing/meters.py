@@ -1,0 +1,123 @@
+"""A description's meter as what a bundle holds: its declaration and its samples."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...module_utils._errors import JoulelabError
+from ...module_utils._records.journal import Window
+from ...module_utils._records.meter import Meter
+from . import alignment, keyed, logs
+from .runs import Ledger
+
+CHANNEL = "total"
+
+
+@dataclass
+class Log:
+    meter: Meter
+    samples: pd.DataFrame | None = None  # time, value and, where they have no clock, run
+    files: list[Path] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def _declare(entry: dict[str, Any], nodes: list[str], **more: Any) -> Meter:
+    return Meter(
+        id=entry["name"] if len(nodes) > 1 else f"{nodes[0]}/{entry['name']}",
+        name=entry["name"],
+        type="import",
+        nodes=nodes,
+        scope=entry["scope"],
+        origin=entry.get("origin", "measured"),
+        disk=entry.get("disk"),
+        resolution_w=entry.get("resolution"),
+        **{"reading": "counter" if "joules" in entry else entry.get("reading", "instant"), **more},
+    )
+
+
+def nodes_of(entry: dict[str, Any], windows: list[Window]) -> list[str]:
+    known = list(dict.fromkeys(window.node for window in windows))
+    named = entry.get("powers") or ([entry["node"]] if "node" in entry else known)
+    for node in named:
+        if node not in known:
+            raise JoulelabError(f"No run is on a node named {node!r}. The nodes are: {', '.join(known) or 'none'}.")
+    disks = {window.disk for window in windows if window.node in named and window.disk}
+    if "disk" in entry and entry["disk"] not in disks:
+        raise JoulelabError(f"No run is on a disk named {entry['disk']!r}. The disks are: {', '.join(sorted(disks))}.")
+    if len(named) > 1 and not {"powers", "join"} & set(entry):
+        raise JoulelabError(
+            f"Say which of {', '.join(known)} the meter was on with `node`, or list all that it fed under `powers`."
+        )
+    return named
+
+
+def constant(entry: dict[str, Any], windows: list[Window]) -> Log:
+    watts = math.prod(entry[kind] for kind in (*logs.KINDS, "power_factor") if kind in entry)
+    apparent = logs.is_apparent(entry, None)
+    return Log(_declare(entry, nodes_of(entry, windows), reading="constant", constant_w=watts, apparent=apparent))
+
+
+def by_key(entry: dict[str, Any], files: list[Path], runs: dict[str, Any], ledger: Ledger) -> list[Log]:
+    """One meter for each node, since the same instrument served them in turn."""
+    nodes = nodes_of(entry, list(ledger.known.values()))
+    frames, tables, remarks = zip(*(keyed.read(path, entry, runs, ledger) for path in files), strict=True)
+    period = {"period_s": entry.get("period", entry["interval"]), "interval_s": entry["interval"]}
+    apparent = logs.is_apparent(entry, tables[0])
+    found = [
+        Log(
+            _declare(entry, [node], apparent=apparent, **period),
+            samples.drop(columns="node").drop_duplicates().sort_values(["run", "time"]),
+            [path for path, frame in zip(files, frames, strict=True) if (frame["node"] == node).any()],
+            [remark for own in remarks for remark in own],
+        )
+        for node, samples in pd.concat(frames).groupby("node")
+        if node in nodes
+    ]
+    if not found:
+        raise JoulelabError(f"No sample has the key of a run on {' or '.join(nodes)}. Check `node` and `file`.")
+    for log in found:
+        if log.samples is not None and log.samples.duplicated(["run", "time"]).any():
+            raise JoulelabError("Several files or rows hold different samples for the same key and time. Keep one.")
+    return found
+
+
+def by_clock(entry: dict[str, Any], files: list[Path], windows: list[Window]) -> Log:
+    nodes = nodes_of(entry, windows)
+    runs = [w for w in windows if w.node in nodes and w.type != "idle" and w.start is not None and w.end is not None]
+    if not runs:
+        raise JoulelabError(
+            "The runs have no time of day to match the log with. Give their table `start` or `end`, or fio's text a "
+            "`timezone`. fio's JSON has none before 2.12: for that, give the meter constant `watts` and no `file`."
+        )
+    series, remarks, apparent = [], [], False
+    for path in files:
+        own, rows, own_remarks = logs.read(path, entry)
+        series.append(own)
+        remarks += own_remarks
+        apparent = logs.is_apparent(entry, rows)
+        del rows  # its cells are most of the memory
+    name = ", ".join(path.name for path in files)
+    samples = logs.one_per_time(pd.concat(series), entry, name)
+    if len(samples) < 2:
+        raise JoulelabError(f"{name} has only one reading. For a single reading, give constant `watts` and no `file`.")
+    offset = entry.get("clock_offset", 0)
+    times, values = samples.index.to_numpy() + offset, samples.to_numpy()
+    if not 0 < times[0] < times[-1] < 2**33:
+        raise JoulelabError(f"{name} has times before 1970 or centuries from now. Check its times and `clock_offset`.")
+    spacing = float(f"{np.median(np.diff(times)):.3g}")
+    meter = _declare(entry, nodes, period_s=max(entry.get("period", 0), spacing), interval_s=spacing, apparent=apparent)
+    middles, watts = times, values
+    if "joules" in entry:
+        meter.resolution_j = logs.counter_step(samples, name)
+        meter.channels = {CHANNEL: entry.get("wrap_joules")}
+        rising = np.diff(values) >= 0
+        middles, watts = ((times[1:] + times[:-1]) / 2)[rising], (np.diff(values) / np.diff(times))[rising]
+    advice = alignment.advice(middles, watts, runs, meter.period_s or spacing, offset) if len(middles) else None
+    meter.details = {"clock_offset_s": offset, "warnings": [advice] if advice else []}
+    return Log(meter, pd.DataFrame({"time": times, "value": values}), files, remarks)

@@ -1,0 +1,110 @@
+"""A description's quantities: a constant, or a column with `map`, `offset` and `scale`."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...module_utils._errors import JoulelabError
+from . import numbers
+from .table import Table, folded
+
+OVERFLOW = 9.9e37  # how instruments say "no reading"
+
+# No storage test draws megawatts, so MW is mW in capitals or a mistake, and is refused.
+_PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "m": 1e-3, "u": 1e-6, "\u03bc": 1e-6, "n": 1e-9}
+_PREFIXES |= {"kilo": 1e3, "milli": 1e-3, "micro": 1e-6}
+_UNITS: dict[str, dict[str, float]] = {
+    "watts": {"w|watts?|va": 1},
+    "volts": {"v|vac|vdc|vrms|volts?": 1},
+    "amps": {"a|aac|adc|arms|amps?|amperes?": 1},
+    "joules": {"j|ws|joules?": 1, "wmin|watt.?minutes?": 60, "wh|watt.?hours?": 3600},
+    "other": {"%|dbm|hz|var|.c|btu/h|ah": 1},
+    "seconds": {"s|secs?|seconds?": 1, "mins?|minutes?": 60, "h|hours?": 3600},
+    # As in outputs, MB is a million bytes. Block sizes are as fio users mean them.
+    "bytes": {"b|bytes?": 1}
+    | {f"{prefix}b": 1000**power for power, prefix in enumerate("kmgt", 1)}
+    | {f"{prefix}(ib)?": 1024**power for power, prefix in enumerate("kmgt", 1)},
+    "bs_bytes": {"b|bytes?": 1} | {f"{prefix}(i?b)?": 1024**power for power, prefix in enumerate("kmg", 1)},
+}
+
+
+def unit_factor(kind: str, unit: str) -> float | None:
+    unit = unicodedata.normalize("NFKC", unit).strip()
+    for prefix, multiple in ({"": 1} if kind.endswith("bytes") else _PREFIXES).items():
+        for pattern, factor in _UNITS.get(kind, {}).items():
+            if re.fullmatch(f"{prefix}(?i:{pattern})", unit):
+                return multiple * factor
+    return None
+
+
+def columns(quantities: Iterable[Any]) -> list[str]:
+    return [str(quantity["column"]) for quantity in quantities if isinstance(quantity, dict)]
+
+
+def label(cell: str) -> Any:
+    """A cell as a factor's level: 4, 4.0 and "4" are one level."""
+    if folded(cell) in ("true", "false"):
+        return folded(cell) == "true"
+    if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", cell):
+        return int(float(cell)) if float(cell).is_integer() else float(cell)
+    return cell
+
+
+def labels(table: Table, quantity: Any) -> list[Any]:
+    """Each row's name or level. A cell that `map` does not list stays as it is."""
+    if not isinstance(quantity, dict):
+        return [quantity] * len(table.lines)
+    if "scale" in quantity or "offset" in quantity:
+        return [label(repr(value)) for value in amounts(table, "", quantity, None).tolist()]
+    cells = table.cells[table.index(quantity["column"])]
+    mapping = {folded(label(str(key))): value for key, value in quantity.get("map", {}).items()}
+    meaning = {cell: mapping.get(folded(label(cell)), label(cell)) for cell in set(cells)}
+    return [meaning[cell] for cell in cells]
+
+
+def amounts(table: Table, kind: str, quantity: Any, decimal: str | None) -> np.ndarray:
+    """Each row's value in the base unit of `kind`. With `scale`, the description has the last word on the unit."""
+    if not isinstance(quantity, dict):
+        return np.full(len(table.lines), float(quantity))
+    index = table.index(quantity["column"])
+    if "map" in quantity:
+        mapping = {folded(key): str(value) for key, value in quantity["map"].items()}
+        table.cells[index] = [mapping.get(folded(cell), cell) for cell in table.cells[index]]
+    readings, units = numbers.read(table, index, decimal)
+    if "scale" in quantity and len(units) > 1:
+        raise JoulelabError(
+            f"{table.path}: column {table.header[index]!r} mixes {' and '.join(units)}, which no one `scale` fits. "
+            "Leave `scale` out."
+        )
+    factors = quantity["scale"] if "scale" in quantity else _factors(table, index, kind, units)
+    return np.where(abs(readings) >= OVERFLOW, OVERFLOW, (readings + quantity.get("offset", 0)) * factors)
+
+
+def _factors(table: Table, index: int, kind: str, units: dict[str, np.ndarray]) -> np.ndarray:
+    def factor(unit: str) -> float:
+        found = unit_factor(kind, unit)
+        if found is None:
+            raise JoulelabError(
+                f"{table.path}: column {table.header[index]!r} is in {unit!r}, which is no known unit of {kind}. "
+                f"Choose another column, or give the `scale` that turns it into {kind}."
+            )
+        return found
+
+    factors = np.full(len(table.lines), factor(unit) if (unit := header_unit(table, index, kind)) else 1.0)
+    for unit, rows in units.items():
+        factors[rows] = factor(unit)
+    return factors
+
+
+def header_unit(table: Table, index: int, kind: str) -> str:
+    """The unit in "Power (mW)", in a row of units, or in "power_mW". A remark such as "(avg)" or "(2)" is none."""
+    suffix = re.search(r"[ _/](\w\w+)$", table.header[index].replace("_", " "))
+    for unit, kinds in ((table.unit(index), _UNITS), (suffix[1] if suffix else "", (kind, "joules"))):
+        if any(unit_factor(other, spelling) for other in kinds for spelling in (unit, unit.lower())):
+            return unit
+    return ""

@@ -1,0 +1,121 @@
+"""Writes an import into a bundle: all of it, or nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...module_utils._errors import JoulelabError
+from ...module_utils._records import files, journal
+from ...module_utils._records.bundle import Bundle, file_name
+from . import sources
+from .meters import CHANNEL, Log
+from .runs import Found
+
+
+def commit(bundle: Bundle, runs: list[Found], logs: list[Log], originals: list[Path], remarks: list[str]) -> bool:
+    """`bundle.manifest` holds what the manifest should become. Returns whether anything was new."""
+    is_new = not (bundle.path / "manifest.json").exists()
+    bundle.path.parent.mkdir(parents=True, exist_ok=True)
+    # On the same file system, so that each part arrives by one rename.
+    with tempfile.TemporaryDirectory(prefix=".import-", dir=bundle.path.parent if is_new else bundle.path) as scratch:
+        draft = Bundle(Path(scratch) / "draft", bundle.manifest)
+        number = len(list(bundle.raw.glob("imports/*"))) + 1
+        for log in logs:
+            _stage_meter(bundle, draft, log, number)
+        if not is_new and not runs and bundle.manifest == files.read_json(bundle.path / "manifest.json"):
+            return False
+        _stage_journal(draft.raw / "imports" / f"{number:03}", runs, originals, remarks)
+        draft.save()
+        if is_new:
+            os.rename(draft.path, bundle.path)
+        else:
+            _merge(draft, bundle)
+    return True
+
+
+def _stage_journal(folder: Path, runs: list[Found], originals: list[Path], remarks: list[str]) -> None:
+    (folder / "sources").mkdir(parents=True)
+    copies = {path: f"sources/{n:04}-{file_name(path.name)[-200:]}" for n, path in enumerate(dict.fromkeys(originals))}
+    for path, name in copies.items():
+        shutil.copyfile(path, folder / name)
+    records = [{"type": "remark", "message": remark} for remark in remarks]
+    for found in runs:
+        found.window.output = copies[found.source] if found.source else None
+        records.append({**found.window.to_record(), "identity": found.identity})
+    files.write_bytes(folder / "journal.jsonl", b"".join(map(journal.encode, records)))
+
+
+def _stage_meter(bundle: Bundle, draft: Bundle, log: Log, number: int) -> None:
+    """A log for other times joins the meter's earlier ones. One from the same file or times replaces them."""
+    meter, records = log.meter, bundle.manifest.setdefault("meters", [])
+    earlier = next((m for m in bundle.meters if m.name == meter.name and set(m.nodes) & set(meter.nodes)), None)
+    if earlier and (earlier.type != "import" or set(earlier.nodes) != set(meter.nodes)):
+        raise JoulelabError(f"The bundle already has another meter named {meter.name!r}. Choose a different name.")
+    parts = earlier.details.get("logs", []) if earlier else []
+    part = None if log.samples is None else _part(log.samples, log.files)
+    kept = [old for old in parts if part and (old["file"] == part["file"] or not _supersedes(part, old))]
+    part = None if part and any(old["file"] == part["file"] for old in kept) else part
+    if earlier:
+        if part and kept and (earlier.scope, earlier.reading) != (meter.scope, meter.reading):
+            raise JoulelabError(
+                f"The bundle's meter {meter.name!r} has scope {earlier.scope} and {earlier.reading} readings, unlike "
+                "this log for other times. Choose a different name."
+            )
+        # Nothing in raw/ is ever removed, so a meter that drops a log moves to a folder of its own.
+        meter.id = earlier.id if kept == parts else f"{meter.id}~{number}"
+        for old in kept if kept != parts else ():
+            name = old["file"]
+            files.write_bytes(draft.samples_dir(meter.id) / name, (bundle.samples_dir(earlier.id) / name).read_bytes())
+    if part and log.samples is not None:
+        _write_samples(draft.samples_dir(meter.id) / part["file"], log.samples)
+    meter.details["logs"] = kept + ([part] if part else [])
+    position = bundle.meters.index(earlier) if earlier else len(records)
+    records[position : position + 1] = [meter.to_record()]
+
+
+def _part(samples: pd.DataFrame, originals: list[Path]) -> dict[str, Any]:
+    axis = "run" if "run" in samples else "time"
+    return {
+        "file": hashlib.sha256(samples.to_numpy().tobytes()).hexdigest()[:16] + ".csv.gz",
+        "sources": sorted(map(sources.digest, originals)),
+        "axis": axis,
+        "span": [float(samples[axis].min()), float(samples[axis].max())],
+    }
+
+
+def _supersedes(new: dict[str, Any], old: dict[str, Any]) -> bool:
+    overlap = new["span"][0] <= old["span"][1] and old["span"][0] <= new["span"][1]
+    return overlap or new["axis"] != old["axis"] or not set(new["sources"]).isdisjoint(old["sources"])
+
+
+def _write_samples(path: Path, samples: pd.DataFrame) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    columns = ["time", "channel", "value", *(["run"] if "run" in samples else [])]
+    samples.assign(time=samples["time"].round(6), channel=CHANNEL).to_csv(
+        path, columns=columns, index=False, compression={"method": "gzip", "compresslevel": 3, "mtime": 0}
+    )
+
+
+def _merge(draft: Bundle, bundle: Bundle) -> None:
+    """The manifest comes last. Whatever fails before it is taken back."""
+    with contextlib.ExitStack() as undo:
+
+        def move(source: Path, target: Path) -> None:
+            if not target.exists():
+                os.rename(source, target)
+                undo.callback(os.rename, target, source)
+            elif source.is_dir():
+                for child in sorted(source.iterdir(), reverse=True):
+                    move(child, target / child.name)
+
+        move(draft.raw, bundle.raw)
+        bundle.save()
+        undo.pop_all()

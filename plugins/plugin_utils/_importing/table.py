@@ -1,0 +1,194 @@
+"""Finds the table in a text file, as meters and spreadsheets save it. Cells stay text."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+import sys
+import unicodedata
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...module_utils._errors import JoulelabError
+from . import sources
+
+_HEAD_LINES = 300
+# A semicolon comes first so that a lone column keeps its decimal commas. Spaces are tried when all else fails.
+_SEPARATORS = (";", ",", "\t", "|")
+_UNIT = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?)\W*", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+
+
+def folded(text: object) -> str:
+    """Letter case and padding never tell two names apart."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split()).lstrip("# ")
+
+
+def bare(name: str) -> str:
+    """A column's name without the unit in brackets."""
+    match = _UNIT.fullmatch(name.strip())
+    return folded(match[1] if match else name)
+
+
+def _matches(header: list[str], name: str) -> list[int]:
+    exact = [index for index, cell in enumerate(header) if folded(cell) == folded(name)]
+    return exact or [index for index, cell in enumerate(header) if bare(cell) == folded(name)]
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """Spaces around a cell go, so that a quoted cell after them is still recognised."""
+    if separator == " ":
+        lines = (line.strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+@dataclass
+class Table:
+    path: Path
+    separator: str
+    header: list[str]
+    header_line: int
+    head: list[list[str]]  # the first rows, whole, as evidence of how the file writes things
+    units_row: list[str]
+    cells: dict[int, list[str]] = field(default_factory=dict)  # by column, after load()
+    lines: array[int] = field(default_factory=lambda: array("I"))
+    passed_over: list[int] = field(default_factory=list)  # lines that hold something, but no data
+
+    def index(self, name: object) -> int:
+        found = _matches(self.header, str(name))
+        if not found:
+            raise JoulelabError(f"{self.path} has no column {name!r}. It has: {', '.join(self.header)}.")
+        if len(found) > 1:
+            names = " and ".join(f"{self.header[index]!r} (column {index + 1})" for index in found)
+            raise JoulelabError(f"{self.path}: {name!r} could mean {names}. Give the whole name, or rename one.")
+        return found[0]
+
+    def unit(self, index: int) -> str:
+        match = _UNIT.fullmatch(self.header[index])
+        below = self.units_row[index].strip("()[] ") if index < len(self.units_row) else ""
+        return ((match and (match[2] or match[3])) or below).strip()
+
+    def sample(self, index: int) -> list[str]:
+        return [row[index] for row in self.head if index < len(row) and row[index]]
+
+    def error(self, index: int, cell: str, problem: str) -> JoulelabError:
+        line = self.lines[self.cells[index].index(cell)]
+        return JoulelabError(f"{self.path}, line {line}, column {self.header[index]!r}: {cell[:60]!r} {problem}")
+
+    def load(self, indexes: Iterable[int], where: dict[str, object]) -> None:
+        """Read the given columns of the rows that have all the values in `where`."""
+        conditions = [(self.index(name), folded(value)) for name, value in where.items()]
+        self.cells = {index: [] for index in indexes}
+        columns = list(self.cells.items())
+        for line, row in self._body():
+            if not conditions or all(folded(row[index]) == value for index, value in conditions):
+                self.lines.append(line)
+                for index, cells in columns:
+                    cells.append(sys.intern(row[index].strip()))  # readings repeat, and a log has millions
+        if not self.lines:
+            raise JoulelabError(f"{self.path} has no rows of data{f' with {where}' if where else ''} below its header.")
+
+    def _body(self) -> Iterator[tuple[int, list[str]]]:
+        width = len(self.header)
+        for line, row, is_last in self._filled_rows():
+            first = row[0].strip()
+            if not first[:1].isdigit() and self._is_remark(row):
+                if line > self.header_line + 1 or not self.units_row:
+                    self.passed_over.append(line)
+            elif len(row) < width and is_last and len(row) < max(map(len, self.head), default=0):
+                self.passed_over.append(line)  # the logger was stopped in the middle of it
+            elif len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise JoulelabError(
+                    f"{self.path}, line {line}: the row has {len(row)} cells and the header has {width}. Put quotes "
+                    f"around cells that contain {self.separator!r}, or save the file with another separator."
+                )
+            else:
+                yield line, row if len(row) >= width else row + [""] * (width - len(row))
+
+    def _is_remark(self, row: list[str]) -> bool:
+        text = "".join(row).strip()
+        return (
+            text.startswith(("#", "```"))
+            or not _DIGIT.search(text)
+            or any(_TOTAL.fullmatch(cell.strip()) for cell in row[:1])
+            or [cell.strip() for cell in row[: len(self.header)]] == self.header
+        )
+
+    def _filled_rows(self) -> Iterator[tuple[int, list[str], bool]]:
+        line, held = self.header_line, None
+        with sources.open_text(self.path) as stream:
+            try:
+                for line, row in enumerate(
+                    _rows(itertools.islice(stream, self.header_line, None), self.separator), self.header_line + 1
+                ):
+                    text = "".join(row)
+                    if "\n" in text and text.count(self.separator) >= len(self.header):
+                        raise csv.Error("the cell swallows the rows below it")
+                    if text.strip():
+                        if held:
+                            yield *held, False
+                        held = line, row
+            except csv.Error as error:
+                raise JoulelabError(f"{self.path}, near line {line}: a quote is never closed ({error}).") from None
+        if held:
+            yield *held, True
+
+
+def find(path: Path, names: Iterable[object], columns: list[str] | None = None) -> Table:
+    """The header is the row that has all of `names`. `columns` stands in for it in a file that has none."""
+    with sources.open_text(path) as stream:
+        lines = [line[:20_000].replace("\0", "") for line in itertools.islice(stream, _HEAD_LINES)]
+    if not "".join(lines).strip():
+        raise JoulelabError(f"{path} is empty. Export it again.")
+    split = {
+        separator: [[cell.strip() for cell in next(_rows([line], separator), [])] for line in lines]
+        for separator in (*_SEPARATORS, " ")
+    }
+    if columns:
+        separator = max(
+            split, key=lambda separator: sum(len(_trimmed(row)) == len(columns) for row in split[separator])
+        )
+        header, start = columns, 0
+    else:
+        separator, start = _header(path, split, [str(name) for name in names])
+        header = _trimmed(split[separator][start - 1])
+    below = [row for row in split[separator][start:] if any(row)]
+    units = below.pop(0) if below and not _DIGIT.search("".join(below[0])) else []
+    return Table(path, separator, header, start, [row for row in below if _DIGIT.search("".join(row))], units)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max((index + 1 for index, cell in enumerate(row) if cell), default=0)]
+
+
+def _header(path: Path, split: dict[str, list[list[str]]], names: list[str]) -> tuple[str, int]:
+    """A title may hold a column's name too, but it has fewer cells than the header, or comes before it."""
+    for separators in (_SEPARATORS, (" ",)):
+        found = [
+            (sum(map(bool, row)), rows.index(row), -rank, separator)
+            for rank, separator in enumerate(separators)
+            for rows in [split[separator]]
+            for row in rows
+            if _fits(row, rows) and all(_matches(row, name) for name in names)
+        ]
+        if found:
+            _cells, index, _rank, separator = max(found)
+            return separator, index + 1
+    rows = max((split[separator] for separator in _SEPARATORS), key=lambda rows: sum(map(len, rows)))
+    worded = [row for row in rows if _fits(row, rows) and sum(bool(_DIGIT.match(cell)) for cell in row) < len(row)]
+    likely = max(worded, key=lambda row: sum(cell[:1].isalpha() for cell in row), default=[])
+    missing = [name for name in names if not _matches(likely, name)] or names
+    raise JoulelabError(
+        f"{path} has no header row with the column {missing[0]!r}. The likeliest header is: "
+        f"{', '.join(likely)[:300] or 'none'}. Correct the name, or give `columns` if the file has no header."
+    )
+
+
+def _fits(row: list[str], rows: list[list[str]]) -> bool:
+    """Most of a file's last rows are data, which a header is at least half as wide as."""
+    widths = sorted(len(_trimmed(other)) for other in rows[-9:] if any(other))
+    return bool(widths) and 2 * len(row) >= widths[len(widths) // 2] >= min(2, len(_trimmed(row)))
