@@ -1,0 +1,45 @@
+---
+- name: Create the containers
+  hosts: containers
+  gather_facts: false
+  vars:
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Make what the containers share
+      run_once: true  # noqa: run-once[task]
+      block:
+        - name: Make a key
+          ansible.builtin.command:
+            argv: [ssh-keygen, -q, -t, ed25519, -N, "", -f, "{{ test_dir }}/key"]
+            creates: "{{ test_dir }}/key"
+
+        - name: Make the network
+          containers.podman.podman_network:
+            name: "{{ test_name }}"
+            subnet: "{{ test_subnet }}"
+            disable_dns: true
+
+        - name: Attach the loop devices
+          ansible.builtin.shell:
+            cmd: truncate --size {{ item.value | quote }} {{ image | quote }} && losetup --find {{ image | quote }}
+            creates: "{{ image }}"
+          vars:
+            image: "{{ test_dir }}/{{ item.key }}.disk"
+          loop: "{{ test_loop_devices | dict2items }}"
+
+    - name: Start the container, building its image the first time
+      ansible.builtin.command:
+        argv: >-
+          {{ [playbook_dir ~ '/start-container', test_name, inventory_hostname, ansible_host, test_dir]
+             + test_podman_arguments }}
+      register: started
+      changed_when: started.stdout != ''
+
+- name: Wait for the containers
+  hosts: containers
+  gather_facts: false
+  tasks:
+    - name: Wait for SSH
+      ansible.builtin.wait_for_connection:
+        timeout: 120
