@@ -1,0 +1,12 @@
+---
+# ansible-playbook joulelab.storage.summarize [-e bundle=DIR | -e bundles=DIR,DIR]
+- name: Summarize and report
+  # No host is contacted. The pattern only has to match something, under any inventory and any --limit.
+  hosts: all,localhost
+  gather_facts: false
+  roles:
+    - role: joulelab.storage.report
+      vars:
+        report_bundles: >-
+          {{ (bundles.split(',') if bundles is string else bundles) if bundles is defined
+             else [bundle | default(results_dir | default('results') ~ '/latest') | string] }}

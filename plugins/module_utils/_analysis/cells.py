@@ -1,0 +1,84 @@
+"""A cell is all repetitions of one combination, as one meter saw them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from statistics import median
+
+from . import columns, inference, metrics, verdict
+from .columns import CIRCUMSTANCES, METRICS, Row
+from .libraries import np
+
+
+def gather(runs: list[Row], factors: list[str]) -> tuple[list[Row], list[list[Row]]]:
+    """The cells, and each one's usable runs. Every run is given its cell's number."""
+    identity = ["bundle", "node", "disk", *factors, *columns.METER]
+    # Frequencies order the CPU settings better than their labels do.
+    order = ["bundle", "node", "disk", "workload", *(f for f in factors if f not in ("cpu", *columns.DESCRIPTIONS))]
+    order += ["frequency_mhz", "cpu"]
+    groups = sorted(
+        columns.by(runs, identity),
+        key=lambda rows: ([columns.in_order(rows[0].get(name)) for name in order], metrics.preference(rows[0])),
+    )
+    blank = dict.fromkeys(columns.of_cells(factors))
+    cells, usable = [], []
+    for number, rows in enumerate(groups):
+        for row in rows:
+            row["cell"] = number
+        kept = [row for row in rows if row["verdict"] != "invalid"]
+        cell = {**blank, **{name: rows[0].get(name) for name in (*identity, "cell", "members")}}
+        cell.update(_judgement(rows, kept), values={}, cpu_busy_percent={})
+        if kept:
+            cell.update(_statistics(kept))
+            cell.update(_circumstances(kept))
+            cell.update(_diagnostics(cell, kept))
+        cells.append(cell)
+        usable.append(kept)
+    return cells, usable
+
+
+def _judgement(rows: list[Row], kept: list[Row]) -> Row:
+    kinds = Counter(kind for row in rows for kind in set(verdict.kinds(row["reasons"])))
+    return {
+        "n": len(kept),
+        "n_invalid": len(rows) - len(kept),
+        "verdict": "invalid" if not kept else "warning" if kinds else "valid",
+        "reasons": verdict.SEPARATOR.join(f"{kind}: {kinds[kind]} of {len(rows)} runs" for kind in sorted(kinds)),
+    }
+
+
+def _statistics(rows: list[Row]) -> Row:
+    """A metric that some run lacks has no statistics: those of the remainder would be trimmed in silence."""
+    n = len(rows)
+    table = np.array([[row[name] for name in METRICS] for row in rows], dtype=float)
+    known = ~np.isnan(table).any(axis=0)
+    names = [name for name, complete in zip(METRICS, known) if complete]
+    table = np.sort(table[:, known], axis=0)
+    figures = {"": (table[(n - 1) // 2] + table[n // 2]) / 2, "_mean": table.mean(axis=0)}
+    result: Row = {"values": {name: [row[name] for row in rows] for name in columns.COMPARED if name in names}}
+    if n > 1:
+        outside, result["confidence"] = inference.median_interval(n)
+        figures.update(_low=table[outside], _high=table[-1 - outside], _sd=table.std(axis=0, ddof=1))
+    for suffix, values in figures.items():
+        result.update(zip((name + suffix for name in names), values.tolist()))
+    return result
+
+
+def _circumstances(rows: list[Row]) -> Row:
+    result: Row = {}
+    for name in (*CIRCUMSTANCES, "rounding_watts"):
+        values = [row[name] for row in rows if row.get(name) is not None]
+        result[name] = median(values) if values else None
+    busy = [row["cpu_busy_percent"] for row in rows]
+    cpus = dict.fromkeys(cpu for entry in busy for cpu in entry)
+    result["cpu_busy_percent"] = {cpu: median(entry[cpu] for entry in busy if cpu in entry) for cpu in cpus}
+    return result
+
+
+def _diagnostics(cell: Row, rows: list[Row]) -> Row:
+    leading = metrics.leading(cell)
+    result: Row = {"lilliefors_p": inference.lilliefors_p(cell["values"][leading]) if leading else None}
+    if cell["net_watts"] is not None:
+        noise = max(cell["noise_watts"], cell["resolution_watts"] or 0.0, cell["watts_sd"] or 0.0)
+        result["net_uncertain"] = cell["net_watts"] <= noise or any(row["net_watts"] <= 0 for row in rows)
+    return result

@@ -1,0 +1,116 @@
+"""The samples of one part of a meter (a zone, an outlet, a rail), and what they say about a window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .._records.meter import Meter
+from . import counter
+from .curve import Curve, trailing_means
+from .libraries import np
+from .tables import in_order
+
+GAP_PERIODS = 3
+OVERFLOW = 1e15  # instruments say 9.9e37 for "no reading", and a probe's scale may since have been applied to it
+FROZEN_PERIODS = 10
+
+
+@dataclass
+class Reading:
+    joules: float | None = None
+    samples: int = 0  # fresh readings inside the window
+    overflows: int = 0
+    variance: float = 0.0  # of the power inside the window
+    frozen: bool = False
+    step_s: float = 0.0
+    gap_s: float | None = None
+    faults: set[str] = field(default_factory=set)  # "absent", "gap", "reset", "stall"
+
+
+class Channel:
+    def __init__(self, meter: Meter, name: str, times: np.ndarray, values: np.ndarray) -> None:
+        self.meter = meter
+        self.wraps_at = meter.channels.get(name)
+        usable = np.abs(values) < OVERFLOW
+        self.overflows = np.unique(times[~usable])
+        usable &= np.isfinite(times)
+        self.stamps, self.values = in_order(times[usable], values[usable])
+        spacings = np.diff(self.stamps)
+        self.spacing_s = float(np.median(spacings)) if len(spacings) else 0.0
+        self.step_s = max(meter.period_s or 0.0, meter.interval_s or self.spacing_s)
+        # Stretch i has no gap and is stamps[bounds[i]:bounds[i + 1]].
+        breaks = np.flatnonzero(spacings > GAP_PERIODS * self.step_s * 1.001) + 1
+        self.bounds = np.concatenate(([0], breaks, [len(self.stamps)]))
+        self._curves: dict[int, Curve] = {}
+
+    def curve(self, stretch: int) -> Curve:
+        if stretch not in self._curves:
+            part = slice(self.bounds[stretch], self.bounds[stretch + 1])
+            stamps, values = self.stamps[part], self.values[part]
+            if self.meter.reading == "counter":
+                made = counter.curve(stamps, values, self.wraps_at, self.step_s)
+            elif self.meter.reading == "mean":
+                made = trailing_means(stamps, values, self.meter.period_s or self.spacing_s, self.spacing_s)
+            else:
+                made = Curve(stamps, values)
+            self._curves[stretch] = made
+        return self._curves[stretch]
+
+    def trace(self) -> tuple[np.ndarray, np.ndarray]:
+        """Times and watts to draw, with NaN at each gap. A step is drawn at its middle."""
+        times, watts = [np.empty(0)], [np.empty(0)]
+        for stretch in range(len(self.bounds) - 1 if len(self.stamps) else 0):
+            curve = self.curve(stretch)
+            middles = curve.times - np.diff(curve.times, prepend=curve.times[0]) / 2 if curve.stepwise else curve.times
+            times.append(np.append(middles, middles[-1] + self.step_s / 100))
+            watts.append(np.append(curve.watts, np.nan))
+        return np.concatenate(times), np.concatenate(watts)
+
+    def read(self, start: float, end: float) -> Reading:
+        reading = Reading(step_s=self.step_s)
+        if len(self.overflows):
+            reading.overflows = int(np.count_nonzero((self.overflows >= start) & (self.overflows <= end)))
+        first, last = int(self.stamps.searchsorted(start)), int(self.stamps.searchsorted(end, "right"))
+        reading.samples = last - first
+        stretch = int(self.bounds.searchsorted(first, "right")) - 1
+        if first == last and (first == len(self.stamps) or first == self.bounds[stretch]):
+            reading.faults.add("absent")
+            return reading
+        if not self._covers(stretch, last, start, end):
+            edges = np.concatenate(([start], self.stamps[first:last], [end]))
+            reading.gap_s = float(np.diff(edges).max())
+            reading.faults.add("gap")
+            return reading
+
+        curve = self.curve(stretch)
+        reading.faults = {kind for kind, since, until in curve.faults if since < end and until > start}
+        if reading.faults:
+            return reading
+        watts = curve.inside(start, end)
+        reading.samples = min(reading.samples, len(watts)) if self.meter.reading == "counter" else reading.samples
+        if self.meter.period_s:
+            reading.samples = min(reading.samples, int((end - start) / self.meter.period_s + 0.5))
+        joules = curve.joules(start, end)
+        if np.isfinite(joules):
+            reading.joules = joules
+            reading.variance = float(np.nan_to_num(watts.var())) if len(watts) else 0.0
+        reading.frozen = self.meter.reading != "counter" and last > first and self._frozen(first, last)
+        return reading
+
+    def _covers(self, stretch: int, last: int, start: float, end: float) -> bool:
+        """A log may begin or end just inside a window. Its nearest value is then held, but not for long."""
+        since, until = self.bounds[stretch], self.bounds[stretch + 1]
+        slack_s = min(GAP_PERIODS * self.step_s, max(self.step_s, (end - start) / 10)) * 1.001
+        return bool(last <= until and self.stamps[since] - start <= slack_s and end - self.stamps[until - 1] <= slack_s)
+
+    @cached_property
+    def _changes(self) -> np.ndarray:
+        return np.concatenate(([0], np.flatnonzero(np.diff(self.values)) + 1, [len(self.values)]))
+
+    def _frozen(self, first: int, last: int) -> bool:
+        """Whether one long-unchanged value fills nearly all of the window."""
+        place = self._changes.searchsorted((first + last - 1) // 2, "right")
+        since, until = self._changes[place - 1], self._changes[place]
+        fills = min(until, last) - max(since, first) >= 0.8 * (last - first)
+        return bool(fills and self.stamps[until - 1] - self.stamps[since] >= (FROZEN_PERIODS - 1) * self.step_s)

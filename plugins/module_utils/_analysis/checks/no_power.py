@@ -1,0 +1,13 @@
+"""Nothing works on zero watts."""
+
+from __future__ import annotations
+
+from ..observation import Observation
+from .finding import Finding, invalid
+
+
+def check(observation: Observation) -> Finding | None:
+    watts = observation.watts
+    if watts is not None and watts <= 0:
+        return invalid("no power", f"the meter read {watts:.3g} W, so check its outlet, sign and offset")
+    return None

@@ -1,0 +1,77 @@
+"""The columns of the results. docs/method.md defines each."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Dict, Hashable, Iterable, TypeVar
+
+Row = Dict[str, Any]
+_Item = TypeVar("_Item")
+
+STANDARD_FACTORS = ("rw", "bs_bytes", "direct")
+DESCRIPTIONS = ("governor", "frequency_mhz")  # they describe `cpu` and are no factors of their own
+AMOUNTS = ("size_bytes", "io_size_bytes", "file_size_bytes")  # tiny requests need a smaller amount of work
+METER = ("meter", "scope", "origin", "apparent")
+
+WORK = ("seconds", "window_seconds", "bytes", "operations", "mb_per_s", "operations_per_s")
+LATENCY = ("latency_mean_us", "latency_p50_us", "latency_p95_us", "latency_p99_us")
+POWER = ("joules", "watts")
+EFFICIENCY = ("mb_per_joule", "net_mb_per_joule", "operations_per_joule", "net_operations_per_joule")
+DERIVED = (*EFFICIENCY, "joules_per_mb", "energy_delay_js", "net_joules", "net_watts")
+METRICS = (*WORK, *LATENCY, *POWER, *DERIVED)  # a cell has the median, interval, mean and deviation of each
+CIRCUMSTANCES = (  # a cell has the median of each
+    "idle_watts",
+    "noise_watts",
+    "resolution_watts",
+    "samples",
+    "target_operations_per_s",
+    "requested_mhz",
+    "observed_mhz",
+    "temperature_c",
+    "cpu_percent",
+    "foreign_cpu_percent",
+    "device_read_bytes",
+    "device_write_bytes",
+    "extents",
+)
+COMPARED = ("mb_per_s", "operations_per_s", "watts", "joules", "mb_per_joule", "operations_per_joule")
+STATISTICS = ("low", "high", "mean", "sd")
+_JUDGEMENT = ("net_uncertain", "verdict", "reasons")
+
+
+def of_runs(factors: Iterable[str]) -> list[str]:
+    what = ["run", "node", "disk", *factors, "repetition", "start", "end", *WORK, *LATENCY]
+    return [*what, *METER, *POWER, *DERIVED, *CIRCUMSTANCES, "overflow_samples", *_JUDGEMENT, "bundle", "cell"]
+
+
+def of_cells(factors: Iterable[str]) -> list[str]:
+    what = ["cell", "node", "disk", *factors, *METER, "n", "n_invalid", "confidence"]
+    spread = [f"{metric}_{statistic}" for metric in METRICS for statistic in STATISTICS]
+    return [*what, *METRICS, *CIRCUMSTANCES, *spread, "lilliefors_p", *_JUDGEMENT, "bundle"]
+
+
+_TAKEN = frozenset([*of_runs([]), *of_cells([]), "values", "cpu_busy_percent", "members", "rounding_watts"])
+
+
+def of_factor(name: str) -> str:
+    """A command's factor may have any name, even that of a result."""
+    return f"factor_{name}" if name in _TAKEN else name
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> dict[Any, list[_Item]]:
+    groups: dict[Any, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def by(rows: Iterable[Row], names: Iterable[str]) -> list[list[Row]]:
+    """Rows that agree on all of the named columns."""
+    columns = tuple(names)
+    return list(grouped(rows, lambda row: tuple(map(row.get, columns))).values())
+
+
+def in_order(value: Any) -> tuple[int, float, str]:
+    """A sort key for levels of mixed types."""
+    if value is None:
+        return 0, 0, ""
+    return (1, value, "") if isinstance(value, (int, float)) else (2, 0, str(value))

@@ -1,0 +1,44 @@
+"""An energy counter as power: wraps are undone, resets and stalls are found."""
+
+from __future__ import annotations
+
+from .curve import Curve
+from .libraries import np
+
+STALL_PERIODS = 3
+_COARSE_STALL_STEPS = 10  # a counter with large steps ticks more slowly whenever the power falls
+_NEIGHBOURS = 5
+_PLAUSIBLE = 4  # times the highest power nearby
+
+
+def curve(stamps: np.ndarray, joules: np.ndarray, wraps_at: float | None, step_s: float) -> Curve:
+    # A repeated value is no news: the energy behind the next change was used since the previous one.
+    changed = np.concatenate(([True], joules[1:] != joules[:-1]))
+    times, levels = stamps[changed], joules[changed]
+    spans = np.diff(times)
+    watts = np.diff(levels) / spans
+    faults = []
+    for index in np.flatnonzero(watts < 0):
+        limit = _PLAUSIBLE * np.nanmax(_around(watts, int(index)), initial=0)
+        wrapped = watts[index] + (wraps_at or 0) / spans[index]
+        if 0 <= wrapped <= limit:
+            watts[index] = wrapped
+            continue
+        # One bad reading is a fall and then a leap back; neither is energy.
+        last = index + 1 if index + 1 < len(watts) and watts[index + 1] > limit else index
+        watts[index : last + 1] = np.nan
+        faults.append(("reset", float(times[index]), float(times[last + 1])))
+
+    usual_s = float(np.median(spans)) if len(spans) >= _NEIGHBOURS else 0.0
+    limit_s = _COARSE_STALL_STEPS * usual_s if usual_s > 1.5 * step_s else STALL_PERIODS * step_s
+    ends = np.append(times[1:], stamps[-1])
+    faults += [("stall", float(times[i]), float(ends[i])) for i in np.flatnonzero(ends - times > limit_s * 1.001)]
+
+    if len(watts) > 1 and changed.mean() < 0.75:
+        watts[0] = watts[1]  # the first value was already old when it was read
+    return Curve(times, np.concatenate((watts[:1], watts)) if len(watts) else np.array([np.nan]), True, faults)
+
+
+def _around(watts: np.ndarray, index: int) -> np.ndarray:
+    """Without the very next value, which may be a leap back."""
+    return np.concatenate((watts[max(index - _NEIGHBOURS, 0) : index], watts[index + 2 : index + 2 + _NEIGHBOURS]))

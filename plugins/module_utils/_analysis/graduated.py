@@ -1,0 +1,66 @@
+"""Graduated load: the levels of each series and its overall score, the sum of throughputs over the sum of watts."""
+
+from __future__ import annotations
+
+from . import columns, inference, metrics
+from .checks.load_level import LEAST_SHARE
+from .columns import Row
+
+
+def analyse(cells: list[Row], runs: list[list[Row]], factors: list[str]) -> list[Row]:
+    loaded = [cell for cell in cells if cell.get("load_percent") is not None and cell["meter"]]
+    settings = ("cpu", *columns.DESCRIPTIONS)
+    same_work = ["bundle", "node", "disk", "meter", *(f for f in factors if f not in ("load_percent", *settings))]
+    found = []
+    for rivals in columns.by(loaded, same_work):
+        planned = {cell["load_percent"] for cell in rivals}
+        metric = "mb_per_s" if any(cell["mb_per_s"] for cell in rivals) else "operations_per_s"
+        series = [_series(levels, planned, metric, runs) for levels in columns.by(rivals, settings)]
+        _rank([entry for entry in series if entry["score"]], cells)
+        found += series
+    return found
+
+
+def _series(levels: list[Row], planned: set[float], metric: str, runs: list[list[Row]]) -> Row:
+    levels = sorted(levels, key=lambda cell: -cell["load_percent"])
+    known = [cell for cell in levels if cell["watts"] and cell[metric] is not None]
+    missing = sorted(planned - {cell["load_percent"] for cell in known}, reverse=True)
+    idle_watts = 0.0 if 0 in planned else levels[0]["idle_watts"] or 0.0  # the baseline stands in for a 0% level
+
+    def score(rows: list[Row]) -> float:
+        return sum(row[metric] for row in rows) / (sum(row["watts"] for row in rows) + idle_watts)
+
+    rounds = columns.by((run for cell in known for run in runs[cell["cell"]]), ["repetition"])
+    return {
+        "cells": [cell["cell"] for cell in levels],
+        "cpu": levels[0].get("cpu"),
+        "metric": metrics.efficiency(levels[0]),
+        "score": None if missing else score(known),  # a score over fewer levels would be another quantity
+        "round_scores": [] if missing else [score(rows) for rows in rounds if len(rows) == len(known)],
+        "idle_included": 0 in planned or bool(idle_watts),
+        "missing_levels": missing,
+        "not_sustained": [
+            cell["load_percent"]
+            for cell in known
+            if (cell["operations_per_s"] or 0) < LEAST_SHARE * (cell["target_operations_per_s"] or 0)
+        ],
+        "against_best": None,
+    }
+
+
+def _rank(series: list[Row], cells: list[Row]) -> None:
+    if not series:
+        return
+    best = max(series, key=lambda entry: entry["score"])
+    tests = len(series) * (len(series) - 1) // 2
+    for entry in series:
+        if entry is best:
+            entry["against_best"] = "best"
+        elif best["round_scores"] and entry["round_scores"]:
+            pair = [inference.Logs.of(side["round_scores"]) for side in (entry, best)]
+            levels = [cells[number] for number in entry["cells"] + best["cells"]]
+            rounding = 2 * sum(cell["rounding_watts"] for cell in levels) / sum(cell["watts"] for cell in levels)
+            outcome = inference.ratio(pair[0], pair[1], tests, rounding)["outcome"]
+            entry["against_best"] = inference.SAME if outcome == "higher" else outcome
+        else:
+            entry["against_best"] = inference.TOO_FEW

@@ -1,0 +1,25 @@
+"""The few figures that are small enough to pass through an Ansible variable."""
+
+from __future__ import annotations
+
+from . import columns, metrics
+from .columns import Row
+
+
+def figures(document: Row) -> Row:
+    efficient = [cell for cell in document["cells"] if cell[metrics.efficiency(cell)]]
+    efficient.sort(key=metrics.preference)
+    rivals = columns.grouped(efficient, lambda cell: (metrics.efficiency(cell), *map(cell.get, metrics.BASIS)))
+    best = []
+    for (metric, *_basis), cells in rivals.items():
+        cell = max(cells, key=lambda cell: cell[metrics.efficiency(cell)])
+        names = ["bundle", "node", "disk", *document["factors"], *columns.METER, "n", "confidence"]
+        names += [metrics.throughput(cell), "watts", metric, f"{metric}_low", f"{metric}_high"]
+        best.append({name: cell[name] for name in names if cell[name] is not None})
+    return {
+        "counts": document["counts"],
+        "best": best,
+        "recommendations": document["recommendations"],
+        "partial": any(bundle["partial"] for bundle in document["bundles"]),
+        "trial": any(bundle["trial"] for bundle in document["bundles"]),
+    }

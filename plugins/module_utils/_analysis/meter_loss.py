@@ -1,0 +1,18 @@
+"""Which windows a resumed sweep must repeat because a meter missed them."""
+
+from __future__ import annotations
+
+from .._records.bundle import Bundle
+from . import libraries
+from .observation import observe
+
+
+def lost(bundle: Bundle) -> set[tuple[str, int]]:
+    """(node, run) of each completed run or baseline for which some meter has no samples or a gap."""
+    libraries.require()
+    return {
+        (member.window.node, member.window.run)
+        for observation in observe(bundle)
+        if observation.reading and observation.reading.faults & {"absent", "gap"}
+        for member in observation.members
+    }

@@ -1,0 +1,35 @@
+"""Which figure stands for a cell's speed and efficiency, and which figures may be ranked together."""
+
+from __future__ import annotations
+
+from .._records.meter import SCOPES
+from .columns import Row
+
+BASIS = ("scope", "origin", "apparent")  # cells that differ in any of these are never ranked against each other
+
+
+def throughput(*cells: Row) -> str:
+    return "mb_per_s" if all(cell["mb_per_s"] for cell in cells) else "operations_per_s"
+
+
+def efficiency(*cells: Row) -> str:
+    return "mb_per_joule" if all(cell["mb_per_s"] for cell in cells) else "operations_per_joule"
+
+
+def leading(*cells: Row) -> str | None:
+    """What decides between these cells: efficiency, or what there is when a meter or a count of work is lacking."""
+    names = (efficiency(*cells), throughput(*cells), "joules")
+    return next((name for name in names if all(cell[name] for cell in cells)), None)
+
+
+def merit(cell: Row, metric: str | None) -> float:
+    """Higher is better."""
+    if metric is None or not cell[metric]:
+        return 0.0
+    return 1 / cell[metric] if metric == "joules" else cell[metric]
+
+
+def preference(cell: Row) -> tuple[bool, bool, int, bool]:
+    """Sorts the meters that say most about a whole machine first."""
+    scope = SCOPES.index(cell["scope"]) if cell["scope"] in SCOPES else len(SCOPES)
+    return cell["meter"] is None, cell["origin"] != "measured", scope, bool(cell["apparent"])

@@ -1,0 +1,81 @@
+"""Which cells are set against which: those that differ in one thing, under meters of the same kind."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Iterator, NamedTuple
+
+from . import columns, metrics
+from .columns import Row
+
+ALL_PAIRS_UP_TO = 5  # with more levels, each is set against the best one only
+
+
+class Contest(NamedTuple):
+    factor: str
+    pairs: list[tuple[Row, Row]]
+    tests: int  # every pair that could have been chosen, since the best is picked after seeing the data
+
+
+def contests(cells: list[Row], factors: list[str]) -> Iterator[Contest]:
+    usable = [cell for cell in cells if metrics.leading(cell)]
+    own = [name for name in factors if name not in columns.DESCRIPTIONS or "cpu" not in factors]
+    axes = ["node", "disk", *own, "bundle"]
+    for axis in axes:
+        if len({cell[axis] for cell in usable}) < 2:
+            continue
+        if axis == "workload":
+            yield from _between_workloads(usable, own)
+            continue
+        # These may differ too, but only for a cell that has no exact counterpart.
+        loose = {"node": ["disk"], "bs_bytes": ["workload", *columns.AMOUNTS]}.get(axis, [])
+        loose = [name for name in ("bundle", "meter", *loose) if name != axis]
+        fixed = [name for name in axes if name != axis and name not in loose]
+        for group in columns.by(usable, [*fixed, *metrics.BASIS]):
+            levels = columns.by(group, [axis])
+            pairs = [pair for a, b in _level_pairs(levels) for pair in _counterparts(a, b, loose)]
+            if pairs:
+                yield Contest(axis, pairs, _tests(len(pairs), len(levels)))
+
+
+def _level_pairs(levels: list[list[Row]]) -> list[tuple[list[Row], list[Row]]]:
+    if len(levels) <= ALL_PAIRS_UP_TO:
+        return list(combinations(levels, 2))
+    best = max(levels, key=lambda level: max(metrics.merit(cell, metrics.leading(cell)) for cell in level))
+    return [(best, level) for level in levels if level is not best]
+
+
+def _tests(pairs: int, levels: int) -> int:
+    return pairs if levels <= ALL_PAIRS_UP_TO else -(-pairs * levels // 2)
+
+
+def _counterparts(first: list[Row], second: list[Row], loose: list[str]) -> list[tuple[Row, Row]]:
+    ones, others = ({tuple(map(cell.get, loose)): cell for cell in level} for level in (first, second))
+    exact = [(cell, others[tag]) for tag, cell in ones.items() if tag in others]
+    spare, spare_others = [tag for tag in ones if tag not in others], [tag for tag in others if tag not in ones]
+    nearest = []
+    for tag in spare:
+        shared = {other: sum(a == b for a, b in zip(tag, other)) for other in spare_others}
+        nearest += [(ones[tag], others[other]) for other in shared if shared[other] == max(shared.values())]
+    return exact + nearest
+
+
+def _between_workloads(cells: list[Row], factors: list[str]) -> Iterator[Contest]:
+    """A workload's fixed keys are what it is. Only the keys that one of the two sweeps have to agree."""
+    keys = [name for name in factors if name not in ("workload", "cpu")]
+    swept = {
+        workload: {key for key in keys if len({cell[key] for cell in group}) > 1}
+        for workload, group in columns.grouped(cells, lambda cell: cell["workload"]).items()
+    }
+    for group in columns.by(cells, ["bundle", "node", "disk", "cpu", "meter", *metrics.BASIS]):
+        levels = columns.by(group, ["workload"])
+        matched: dict[tuple[object, ...], list[tuple[Row, Row]]] = {}
+        for first, second in _level_pairs(levels):
+            either = swept[first[0]["workload"]] | swept[second[0]["workload"]]
+            shared = [key for key in keys if key in either and None not in (first[0][key], second[0][key])]
+            for a in first:
+                for b in second:
+                    if all(a[key] == b[key] for key in shared):
+                        matched.setdefault(tuple((key, a[key]) for key in shared), []).append((a, b))
+        for pairs in matched.values():
+            yield Contest("workload", pairs, _tests(len(pairs), len(levels)))

@@ -1,0 +1,68 @@
+"""How many of a frugal machine match a hungrier one's throughput, if throughput and power scale with the number."""
+
+from __future__ import annotations
+
+import math
+
+from .._errors import JoulelabError
+from . import columns, metrics
+from .columns import Row
+
+
+def analyse(cells: list[Row], comparisons: list[Row], choice: Row | None) -> list[Row]:
+    """`choice` names the workload to size for, by its columns. Without it, the one that needs least power is taken."""
+    matches = []
+    for comparison in comparisons:
+        a, b = sorted((cells[comparison["a"]], cells[comparison["b"]]), key=lambda cell: cell["node"])
+        whole_machines = comparison["factor"] == "node" and a["scope"] in ("wall", "board")
+        if whole_machines and a.get("load_percent") is None and metrics.throughput(a, b) in comparison["metrics"]:
+            matches.append((a, b, comparison))
+    sides = ("bundle", "node", "disk", "meter", "cpu")
+    found = []
+    for group in columns.grouped(matches, lambda m: tuple(c.get(name) for c in m[:2] for name in sides)).values():
+        if sum(a["watts"] - b["watts"] for a, b, _comparison in group) > 0:
+            group = [(b, a, comparison) for a, b, comparison in group]
+        workloads = [_match(*match) for match in group]
+        fitting = [w for w in workloads if all(cells[w["cell"]].get(k) == v for k, v in (choice or {}).items())]
+        if fitting:
+            found.append(_sized_for(min(fitting, key=lambda w: w["power_change_percent"]), workloads, cells))
+    if choice and not found:
+        raise JoulelabError(
+            f"No workload with {choice} was measured on two nodes under wall or board meters of the same kind. "
+            "Choose one by the columns and values of summary.csv, such as {rw: read, bs_bytes: 32768}."
+        )
+    return found
+
+
+def _match(small: Row, large: Row, comparison: Row) -> Row:
+    speed = comparison["metrics"][metrics.throughput(small, large)]
+    count, low, high = speed["ratio"], speed["low"], speed["high"]
+    if comparison["a"] == small["cell"]:
+        count, low, high = 1 / count, high and 1 / high, low and 1 / low
+    whole = math.ceil(count - 1e-9)
+    return {
+        "cell": small["cell"],
+        "replaced_cell": large["cell"],
+        "count": count,
+        "count_low": low,
+        "count_high": high,
+        "watts": count * small["watts"],
+        "replaced_watts": large["watts"],
+        "power_change_percent": 100 * (count * small["watts"] / large["watts"] - 1),
+        "whole_count": whole,
+        "whole_power_change_percent": 100 * (whole * small["watts"] / large["watts"] - 1),
+    }
+
+
+def _sized_for(chosen: Row, workloads: list[Row], cells: list[Row]) -> Row:
+    for workload in workloads:
+        share = chosen["count"] / workload["count"]
+        workload["sized_throughput_change_percent"] = 100 * (share - 1)
+        workload["sized_power_change_percent"] = 100 * (share * workload["watts"] / workload["replaced_watts"] - 1)
+    small, large = cells[chosen["cell"]], cells[chosen["replaced_cell"]]
+    return {
+        **{name: small[name] for name in ("node", "disk", *columns.METER)},
+        "replaces": large["node"],
+        "chosen_cell": chosen["cell"],
+        "workloads": workloads,
+    }

@@ -1,0 +1,50 @@
+"""Reading a bundle's folders of samples and conditions."""
+
+from __future__ import annotations
+
+import zlib
+from pathlib import Path
+from typing import Any, Iterator
+
+from .._errors import JoulelabError
+from .libraries import np
+
+
+def groups(folder: Path, names: tuple[str, ...]) -> Iterator[tuple[tuple[Any, ...], np.ndarray, np.ndarray]]:
+    """(names + run number or None), times and values, for each series in the union of the folder's files."""
+    found: dict[tuple[Any, ...], list[np.ndarray]] = {}
+    for path in sorted(folder.glob("*.csv.gz")):
+        for key, points in _read(path, names):
+            found.setdefault(key, []).append(points)
+    for key, parts in found.items():
+        points = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        yield key, points[:, 0], points[:, 1]
+
+
+def _read(path: Path, names: tuple[str, ...]) -> list[tuple[tuple[Any, ...], np.ndarray]]:
+    import pandas as pd
+
+    try:
+        table = pd.read_csv(
+            path,
+            dtype={"time": float, "value": float, "run": float, **dict.fromkeys(names, "category")},
+            keep_default_na=False,  # a channel may be called NA
+            na_values={"time": [""], "value": ["", "nan", "NaN"], "run": [""]},
+        )
+        table["run"] = table["run"].fillna(np.inf) if "run" in table else np.inf
+        points = table[["time", "value"]].to_numpy()
+        rows = table.groupby([*names, "run"], observed=True, sort=False).indices
+    except (OSError, EOFError, ValueError, KeyError, zlib.error) as error:
+        raise JoulelabError(
+            f"Cannot read {path} ({error}). Restore it from a copy, or move it out of the bundle to do without it."
+        ) from None
+    return [((*key[:-1], None if key[-1] == np.inf else int(key[-1])), points[index]) for key, index in rows.items()]
+
+
+def in_order(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted by time, with one value for each time: the mean of those that share it."""
+    if np.all(times[1:] > times[:-1]):
+        return times, values
+    order = np.lexsort((values, times))
+    unique, first, counts = np.unique(times[order], return_index=True, return_counts=True)
+    return unique, np.add.reduceat(values[order], first) / counts

@@ -1,0 +1,102 @@
+"""Power against time with the windows shaded, so that a misalignment shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ....module_utils._analysis import verdict
+from ....module_utils._analysis.libraries import np
+from ....module_utils._analysis.observation import Context, Observation
+from ....module_utils._analysis.samples import Samples
+from .. import words
+from ..results import Results
+from . import canvas
+
+MOST_METERS = 6
+_CLOSE_UP, _MOST_POINTS = 8, 2000
+_SHADES: dict[str, dict[str, Any]] = {
+    "run": {"facecolor": "#C6DEF0"},
+    "idle baseline": {"facecolor": "#F2F2F2", "hatch": "..", "edgecolor": "#BBBBBB"},
+    "invalid": {"facecolor": "#F8DCC8", "hatch": "//", "edgecolor": "#D55E00"},
+}
+
+
+def draw_all(results: Results) -> Iterator[canvas.Picture]:
+    left = MOST_METERS
+    for bundle in results.bundles:
+        context = Context(bundle)
+        for meter in sorted(bundle.meters, key=lambda meter: meter.scope not in ("wall", "board")):
+            if not left:
+                return
+            samples = Samples(bundle, meter)
+            seen = [observation for observation in context.under(samples) if observation.span]
+            if samples.channels and seen:
+                left -= 1
+                yield _draw(samples, seen)
+
+
+def _draw(samples: Samples, seen: list[Observation]) -> canvas.Picture:
+    meter = samples.meter
+    caption = "Power should rise where a shaded run begins and fall where it ends."
+    clocked = sorted((item for item in seen if item.clocked), key=lambda item: item.span or ())
+    lines: list[tuple[int | None, float]]
+    if clocked:
+        origin = min(item.span[0] for item in clocked if item.span)
+        placed = [(item, -origin) for item in clocked]
+        lines = [(None, -origin)]
+    else:
+        runs = [item for item in seen if item.window.type == "run"] or seen
+        chosen = runs[:: max(len(runs) // _CLOSE_UP, 1)][:_CLOSE_UP]
+        starts = np.cumsum([0, *((item.window_s or 0) * 1.1 for item in chosen)])
+        placed = list(zip(chosen, starts, strict=False))
+        lines = [(item.window.run, start) for item, start in placed]
+        caption = f"These samples have no clock. {len(chosen)} of {len(runs)} runs are laid end to end."
+    spans = [(item.span[0] + shift, item.span[1] + shift, _kind(item)) for item, shift in placed if item.span]
+    stretches = [spans]
+    if len(spans) > 2 * _CLOSE_UP:
+        first = next((place for place, span in enumerate(spans) if span[2] != "idle baseline"), 0)
+        stretches.append(spans[first : first + _CLOSE_UP])
+        caption += " The lower panel enlarges the first runs."
+
+    described = {**vars(meter), "meter": meter.name}
+    title = f"{words.basis(described)}: meter {words.level('meter', meter.id)}"
+    figure, axes = canvas.sheet(title, 0.9 + 2.0 * len(stretches), len(stretches))
+    for panel, stretch in zip(axes, stretches, strict=True):
+        start, end = stretch[0][0], max(span[1] for span in stretch)
+        start, end = start - (end - start) * 0.03, end + (end - start) * 0.03
+        unit, seconds = ("h", 3600) if end - start > 3 * 3600 else ("min", 60) if end - start > 600 else ("s", 1)
+        for kind, shade in _SHADES.items():
+            if bars := [(a / seconds, (b - a) / seconds) for a, b, what in stretch if what == kind]:
+                label = kind if panel is axes[0] else None
+                panel.broken_barh(
+                    bars, (0, 1), transform=panel.get_xaxis_transform(), linewidth=0, label=label, **shade
+                )
+        for run, shift in lines:
+            times, watts = _total(samples, run, start - shift, end - shift)
+            panel.plot((times + shift) / seconds, watts, color="black", linewidth=0.7)
+        panel.set(xlim=(start / seconds, end / seconds), xlabel=f"Time ({unit})")
+        panel.set_ylabel(words.heading("watts", described))
+        panel.grid(False)
+    figure.legend(loc="outside lower center", ncols=len(_SHADES))
+    return canvas.finish(figure, f"trace-{meter.name}", caption)
+
+
+def _kind(observation: Observation) -> str:
+    if verdict.judge(observation)[0] == "invalid":
+        return "invalid"
+    return "run" if observation.window.type == "run" else "idle baseline"
+
+
+def _total(samples: Samples, run: int | None, start: float, end: float) -> tuple[Any, Any]:
+    """The sum of the channels at the first one's times, broken at gaps, and thinned to its extremes."""
+    parts = [channel.trace() for channel in samples.channels.get(run, {}).values()]
+    if not parts or not all(len(times) for times, _watts in parts):
+        return np.array([]), np.array([])
+    times = parts[0][0][(parts[0][0] >= start) & (parts[0][0] <= end)]
+    watts = np.sum([np.interp(times, *part, left=np.nan, right=np.nan) for part in parts], axis=0)
+    if len(times) > _MOST_POINTS:
+        firsts = np.linspace(0, len(times), _MOST_POINTS // 2, endpoint=False).astype(int)
+        extremes = [np.minimum.reduceat(watts, firsts), np.maximum.reduceat(watts, firsts)]
+        times, watts = times[firsts].repeat(2), np.column_stack(extremes).ravel()
+    return times, watts

@@ -1,0 +1,84 @@
+"""What a reader must know before trusting any number."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ....module_utils._analysis import verdict
+from .. import words
+from ..results import Results
+
+
+def sentences(results: Results) -> list[str]:
+    return [*_completeness(results), *_meters(results), *_verdicts(results)]
+
+
+def _completeness(results: Results) -> Iterator[str]:
+    bundles = results.document["bundles"]
+    for bundle in bundles:
+        subject = "This" if len(bundles) == 1 else bundle["id"]
+        if bundle["trial"]:
+            yield f"{subject} is a trial: the experiment was scaled down, so its figures are not fit to publish."
+        if bundle["partial"]:
+            why = words.listed(
+                (f"{node}: {reason}".rstrip(".") for node, reason in (bundle["missing"] or {}).items()), 4
+            )
+            yield f"{subject} is a partial sweep: planned runs are missing" + (f" ({why})." if why else ".")
+        if bundle["skipped"]:
+            what = words.listed((f"{item['what']} on {item['node']}" for item in bundle["skipped"]), 4)
+            yield f"Not run, because the node cannot take it: {what}."
+    if not results.runs:
+        yield "No run was recorded, so there are no results."
+
+
+def _meters(results: Results) -> Iterator[str]:
+    cells = results.cells
+    if unmetered := sorted({cell["node"] for cell in cells if cell["meter"] is None}):
+        yield f"No meter saw runs on {words.listed(unmetered)}: their throughput is known, their energy is not."
+    if guessed := sorted({cell["meter"] for cell in cells if cell["origin"] == "estimated"}):
+        yield (
+            f"The power shown as meter {words.listed(guessed)} is estimated from a model, not measured. "
+            "So is every watt, joule and efficiency that comes from it."
+        )
+    if any(cell["apparent"] for cell in cells):
+        yield "Volts times amps on AC is apparent power. With no power factor given, true power may be lower."
+    if {cell["scope"] for cell in cells if cell["meter"]} in ({"cpu"}, {"cpu", "dram"}):
+        yield "The power figures cover the processor, not the disks or the rest of the machine."
+    for bundle in results.bundles:
+        for meter in bundle.meters:
+            if meter.reading == "constant":
+                yield f"Meter {meter.name} is one reading taken by eye, so the intervals show only how speed varied."
+        for system in bundle.manifest.get("systems") or []:
+            if system["mode"] == "turns":
+                yield (
+                    f"{words.listed(system['nodes'])} took turns under one meter. Each one's gross figures "
+                    "include the idle power of the others; the figures net of idle do not."
+                )
+
+
+def _verdicts(results: Results) -> Iterator[str]:
+    runs, counts = results.runs, results.document["counts"]
+    noun = "run" if counts["rows"] == counts["runs"] else "run measurement"
+    if counts["invalid"]:
+        kinds = Counter(verdict.kinds(run["reasons"])[0] for run in runs if run["verdict"] == "invalid")
+        some = "all" if counts["invalid"] == len(runs) else f"{counts['invalid']:,} of"
+        yield f"Invalid, and left out of the statistics: {some} {words.count(len(runs), noun)} ({_tally(kinds)})."
+    kinds = Counter(kind for run in runs if run["verdict"] == "warning" for kind in set(verdict.kinds(run["reasons"])))
+    del kinds["apparent power"]  # said once, above
+    if kinds:
+        yield f"Some {noun}s count, but carry a warning ({_tally(kinds)})."
+    if counts["overflow_samples"]:
+        yield f"Left out as instrument overflow: {words.count(counts['overflow_samples'], 'overflow sample')}."
+    if spoilt := sum(row["verdict"] == "invalid" for row in results.document["baselines"]):
+        yield f"Invalid, and not used for figures net of idle: {words.count(spoilt, 'idle baseline')}."
+    if fewest := min((cell["n"] for cell in results.cells if cell["n"]), default=0):
+        if fewest == 1:
+            yield "A cell with one usable run has no interval, and cannot be told apart from any other."
+        elif fewest < 6:
+            coverage = next(cell["confidence"] for cell in results.cells if cell["n"] == fewest)
+            yield f"With {fewest} runs, an interval holds the true median {coverage:.0%} of the time. 95% takes 6 runs."
+
+
+def _tally(kinds: Counter[str]) -> str:
+    return ", ".join(f"{kind}: {n:,}" for kind, n in sorted(kinds.items(), key=lambda item: (-item[1], item[0])))

@@ -1,0 +1,135 @@
+"""Which cell is best, and what each factor does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ....module_utils._analysis import columns, inference, metrics
+from ....module_utils._analysis.columns import Row
+from .. import words
+from ..results import Results, View
+
+_SPELLED_OUT = {"node": 8, "cpu": 4, "workload": 6}  # cases for each factor, beyond which they are only counted
+_NOUNS = {"Throughput": "throughput", "Efficiency": "efficiency", "Energy per run": "energy"}
+
+
+def sentences(results: Results, view: View) -> Iterator[str]:
+    yield _extremes(results, view)
+    numbers = {cell["cell"] for cell in view.cells}
+    own = [entry for entry in results.document["comparisons"] if {entry["a"], entry["b"]} <= numbers]
+    graduated = {number for series in results.document["loads"] for number in series["cells"]}
+    for factor, entries in columns.grouped(own, lambda entry: entry["factor"]).items():
+        if factor in ("cpu", "load_percent"):  # the overall scores say it better
+            entries = [entry for entry in entries if entry["a"] not in graduated]
+        cases = columns.by(entries, ["group"])
+        if len(cases) > _SPELLED_OUT.get(factor, 2):
+            yield _tally(results, factor, cases)
+        else:
+            yield from (_case(results, factor, case) for case in cases)
+    flagged = sum(bool(cell["net_uncertain"]) for cell in view.cells if cell.get("load_percent") != 0)
+    if flagged:
+        yield (
+            f"In {flagged} of {words.count(len(view.cells), 'cell')} the power above idle is within the noise or the "
+            "meter's resolution, so the figures net of idle mean little there."
+        )
+
+
+def _extremes(results: Results, view: View) -> str:
+    ranked = [cell for cell in view.ranked if cell[view.metric]] or view.cells
+    best, worst = ranked[0], ranked[-1]
+    details = [words.quantity(best, name) for name in (view.speed, "watts") if name != view.metric and best[name]]
+    guess = words.estimated(best)
+    figure = guess + words.quantity(best, view.metric) + (f" ({' at '.join(details)})" if details else "")
+    if len(ranked) == 1:
+        return f"{results.label(best)}: {figure}."
+    top, bottom = ("lowest", "highest") if view.metric == "joules" else ("highest", "lowest")
+    return (
+        f"The {top} median {_noun(view.metric)} is {figure}, for {results.label(best)}. "
+        f"The {bottom} is {guess}{words.quantity(worst, view.metric)}, for {results.label(worst)}."
+    )
+
+
+def _noun(metric: str) -> str:
+    return _NOUNS[words.QUANTITIES[metric][0]]
+
+
+def _leaders(results: Results, case: list[Row]) -> list[Row]:
+    """The comparisons of the best cell, the widest first."""
+    best = max(case, key=lambda entry: metrics.merit(results.cell(entry["a"]), entry["metric"]))["a"]
+    return sorted((entry for entry in case if entry["a"] == best), key=_lead, reverse=True)
+
+
+def _lead(entry: Row) -> float:
+    return max(entry["ratio"], 1 / entry["ratio"])
+
+
+def _clear(entry: Row) -> bool:
+    return entry["outcome"] not in (inference.SAME, inference.TOO_FEW)
+
+
+def _sides(results: Results, factor: str, entry: Row) -> tuple[str, str, str]:
+    """Each cell by what sets it apart, and what the two have in common."""
+    a, b = results.cell(entry["a"]), results.cell(entry["b"])
+    names = dict.fromkeys([*results.dimensions, factor])
+    apart = [name for name in names if a.get(name) != b.get(name) and (factor, name) != ("bs_bytes", "workload")]
+    common = words.label(a, [name for name in names if a.get(name) == b.get(name)])
+    return _with_extents(a, apart), _with_extents(b, apart), common
+
+
+def _with_extents(cell: Row, names: list[str]) -> str:
+    return words.label(cell, names) + (f" ({words.count(round(cell['extents']), 'extent')})" if cell["extents"] else "")
+
+
+def _pair(results: Results, factor: str, entry: Row, lead_in: str = "For") -> str:
+    a, b, common = _sides(results, factor, entry)
+    opening = f"{lead_in} {common}: " if common else ""
+    noun = ("estimated " if results.cell(entry["a"])["origin"] == "estimated" else "") + _noun(entry["metric"])
+    ratio = words.number(entry["ratio"])
+    if entry["outcome"] == inference.TOO_FEW:
+        return f"{opening}{a} had {ratio} times the {noun} of {b}, from too few runs to tell them apart"
+    interval = words.span(entry["low"], entry["high"])
+    if not _clear(entry):
+        return f"{opening}the runs cannot tell {a} and {b} apart in {noun} (ratio {ratio}, interval {interval})"
+    effects = [
+        f"{words.change(result['ratio'])} {'power' if name == 'watts' else 'throughput'}"
+        for name, result in entry["metrics"].items()
+        if name in ("mb_per_s", "operations_per_s", "watts") and name != entry["metric"] and _clear(result)
+    ]
+    latencies = [results.cell(entry[side])["latency_mean_us"] for side in "ab"]
+    if factor == "cpu" and all(latencies):
+        effects.append(f"a mean latency of {' against '.join(words.number(us / 1000) for us in latencies)} ms")
+    return f"{opening}{a} has {ratio} times the {noun} of {b} ({interval})" + (
+        f", with {words.listed(effects)}" if effects else ""
+    )
+
+
+def _case(results: Results, factor: str, case: list[Row]) -> str:
+    leaders = _leaders(results, case)
+    shown = next(filter(_clear, leaders), leaders[0])
+    sentence = _pair(results, factor, shown) + "."
+    if len(leaders) == 1:
+        return sentence
+    ties = [_sides(results, factor, entry)[1] for entry in reversed(leaders) if not _clear(entry)]
+    if not ties:
+        return f"{sentence} It is measurably better than all {len(leaders)} others."
+    if len(ties) == len(leaders):
+        return f"{sentence} Nor does any other {words.factor(factor)} stand out."
+    return f"{sentence} It has the best median, but cannot be told apart from {words.listed(ties)}."
+
+
+def _tally(results: Results, factor: str, cases: list[list[Row]]) -> str:
+    leaders = [_leaders(results, case) for case in cases]
+    wins = Counter(results.cell(case[0]["a"])[factor] for case in leaders if all(map(_clear, case)))
+    parts = [f"{words.level(factor, level)} in {n}" for level, n in wins.most_common()]
+    sentence = f"By {words.factor(factor)}, in {len(cases)} cases that are otherwise alike, "
+    open_cases = len(cases) - wins.total()
+    if parts:
+        sentence += f"the clear best is {words.listed(parts)}"
+        sentence += f"; in {open_cases} the runs cannot tell the leaders apart." if open_cases else "."
+    else:
+        sentence += "the runs cannot tell the leaders apart."
+    widest = max((entry for case in leaders for entry in case if _clear(entry)), key=_lead, default=None)
+    if widest is None:
+        return sentence
+    return f"{sentence} {_pair(results, factor, widest, 'The widest gap is for')}."

@@ -1,0 +1,117 @@
+"""Answers that need more than two cells: graduated load, the knee, replacement, where the energy goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._analysis import columns, inference
+from ....module_utils._analysis.columns import Row
+from .. import words
+from ..results import Results, View
+
+_MOST = 4  # sentences of each kind; the tables have the rest
+
+
+def sentences(results: Results, view: View) -> Iterator[str]:
+    numbers = {cell["cell"] for cell in view.cells}
+    document = results.document
+    yield from _loads(results, [series for series in document["loads"] if numbers.intersection(series["cells"])])
+    for knee in [knee for knee in document["knees"] if knee["cells"][0] in numbers][:_MOST]:
+        yield _knee(results, knee)
+    for entry in [entry for entry in document["replacements"] if entry["chosen_cell"] in numbers][:_MOST]:
+        yield _replacement(results, entry)
+    if any(cell.get("window_s") for cell in view.cells):
+        yield "Where a workload sets a window, its energy includes the idle time that fills the window after the I/O."
+
+
+def _loads(results: Results, loads: list[Row]) -> Iterator[str]:
+    def context(series: Row) -> str:
+        return results.label(results.cell(series["cells"][0]), without=("cpu", "load_percent"))
+
+    for name, rivals in list(columns.grouped(loads, context).items())[:_MOST]:
+        opening = f"Under graduated load ({name})" if name else "Under graduated load"
+        scored = sorted((series for series in rivals if series["score"]), key=lambda series: -series["score"])
+        if scored:
+            yield f"{opening}, {_scores(results, scored)}"
+        for key, what in (
+            ("not_sustained", "did not sustain"),
+            ("missing_levels", "has no score, for want of runs at"),
+        ):
+            short = [f"{_setting(s)} {what} {words.listed(f'{p:g}%' for p in s[key])}" for s in rivals if s[key]]
+            if short:
+                yield f"{opening}, {'; '.join(short)}."
+
+
+def _setting(series: Row) -> str:
+    return words.level("cpu", series["cpu"] or "the node")
+
+
+def _scores(results: Results, scored: list[Row]) -> str:
+    best, worst = scored[0], scored[-1]
+    unit, guess = words.QUANTITIES[best["metric"]][1], words.estimated(results.cell(best["cells"][0]))
+    text = (
+        f"{guess}{words.number(best['score'])} {unit} ({'idle included' if best['idle_included'] else 'without idle'})"
+    )
+    if best is worst:
+        return f"the overall score is {text}."
+    text = f"{_setting(best)} has the highest overall score, {text}, and {_setting(worst)} the lowest, "
+    text += f"{words.number(worst['score'])} {unit}."
+    if ties := [_setting(series) for series in scored if series["against_best"] in (inference.SAME, inference.TOO_FEW)]:
+        text += f" The runs cannot tell the first apart from {words.listed(ties)}."
+    if worst["against_best"] == "lower":
+        levels = zip(map(results.cell, best["cells"]), map(results.cell, worst["cells"]), strict=True)
+        saved, level = max((other["watts"] - own["watts"], own["load_percent"]) for own, other in levels)
+        if saved > 0:
+            text += f" The first draws up to {guess}{words.number(saved)} W less than the last, at {level:g}% load."
+    return text
+
+
+def _knee(results: Results, knee: Row) -> str:
+    cells = [results.cell(number) for number in knee["cells"]]
+    parts = []
+    for key, metric, noun in (("energy", "mb_per_joule", "efficiency"), ("throughput", "mb_per_s", "throughput")):
+        size = knee[f"{key}_knee_bytes"]
+        noun = f"estimated {noun}" if key == "energy" and cells[0]["origin"] == "estimated" else noun
+        if size:
+            parts.append(f"{noun} comes within 10% of its best at {words.size(size)}")
+        elif all(cell[metric] for cell in cells):
+            parts.append(f"{noun} is still rising at {words.size(cells[-1]['bs_bytes'])}")
+    context = results.label(cells[0], without=("bs_bytes", "workload", *columns.AMOUNTS))
+    return f"The knee over request size{f' ({context})' if context else ''}: {', and '.join(parts)}."
+
+
+def _replacement(results: Results, entry: Row) -> str:
+    chosen = next(workload for workload in entry["workloads"] if workload["cell"] == entry["chosen_cell"])
+    cell = results.cell(chosen["cell"])
+    work = results.label(cell, without=("node",))
+    interval = f" ({words.span(chosen['count_low'], chosen['count_high'])})" if chosen["count_low"] else ""
+    text = (
+        f"Replacement{f', sized for {work}' if work else ''}: {words.number(chosen['count'])}{interval} of "
+        f"{entry['node']} match the throughput of one {entry['replaces']}, with {words.estimated(cell)}"
+        f"{words.change(1 + chosen['power_change_percent'] / 100)} power."
+    )
+    others = [workload["sized_throughput_change_percent"] for workload in entry["workloads"] if workload is not chosen]
+    if others:
+        shares = dict.fromkeys(f"{100 + percent:.0f}%" for percent in (min(others), max(others)))
+        text += f" On the other workloads that many give {' to '.join(shares)} of its throughput."
+    return text
+
+
+def parts_side_by_side(results: Results) -> list[list[Row]]:
+    """For each combination that meters saw both at the CPU and at the disk, its cells."""
+    usable = [cell for cell in results.cells if cell["joules"] and cell["scope"] in ("cpu", "dram", "disk")]
+    return [group for group in columns.by(usable, results.identity) if {"cpu", "disk"} <= {c["scope"] for c in group}]
+
+
+def shares(results: Results) -> Iterator[str]:
+    groups = parts_side_by_side(results)
+    if not groups:
+        return
+    pairs = [[next(cell for cell in group if cell["scope"] == scope) for scope in ("cpu", "disk")] for group in groups]
+    pairs.sort(key=lambda pair: pair[0]["joules"] / pair[1]["joules"])
+    parts = [
+        f"{words.estimated(cpu)}{words.quantity(cpu, 'joules')} in the CPU against "
+        f"{words.estimated(disk)}{words.quantity(disk, 'joules')} in the disk for {results.label(cpu)}"
+        for cpu, disk in (pairs if len(pairs) == 1 else (pairs[0], pairs[-1]))
+    ]
+    yield f"A run's energy {'is' if len(parts) == 1 else 'ranges from'} {' to '.join(parts)}."

@@ -1,0 +1,93 @@
+"""The method and the hardware, in sentences that can be quoted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...module_utils._records.bundle import Bundle
+from ...module_utils._records.meter import Meter
+from . import words
+from .results import Results
+
+_READINGS = {
+    "instant": "instantaneous power",
+    "mean": "trailing means of power",
+    "counter": "an energy counter",
+    "constant": "one value read by eye",
+}
+_ANALYSIS = (
+    "Energy was integrated over each run's own window, with interpolation at its edges, and never across a gap of "
+    "more than three sampling periods. Efficiency is the work done divided by that energy, with 1 MB = 1,000,000 "
+    "bytes; net figures first subtract idle power. Invalid runs are left out, and no other run is. Each cell gives "
+    "the median with an order-statistic interval and that interval's exact coverage. A comparison gives the ratio of "
+    "two medians, within an interval that contains Welch's interval on logarithms, with Bonferroni's correction over "
+    "all comparisons at 95%."
+)
+
+
+def paragraphs(results: Results) -> Iterator[str]:
+    for bundle, described in zip(results.bundles, results.document["bundles"], strict=True):
+        yield _procedure(bundle, described, [cell for cell in results.cells if cell["bundle"] == described["id"]])
+        if bundle.meters:
+            alike: dict[str, list[str]] = {}
+            for meter in bundle.meters:
+                alike.setdefault(_meter(meter), []).extend(meter.nodes)
+            yield " ".join(f"On {words.listed(nodes)}, {text}" for text, nodes in alike.items())
+    yield _ANALYSIS
+
+
+def _procedure(bundle: Bundle, described: dict[str, Any], cells: list[dict[str, Any]]) -> str:
+    manifest = bundle.manifest
+    verb = "imported" if manifest.get("kind") == "import" else "measured"
+    text = f"The runs of {described['id']} were {verb} with joulelab.storage {manifest.get('collection_version')}"
+    text += f" on {manifest['created'][:10]}." if manifest.get("created") else "."
+    if repetitions := sorted({cell["n"] + cell["n_invalid"] for cell in cells}):
+        times = " to ".join(dict.fromkeys(map(str, (repetitions[0], repetitions[-1]))))
+        text += f" Each combination ran {'once' if times == '1' else f'{times} times'}"
+        text += "." if manifest.get("seed") is None else f", in shuffled rounds (seed {manifest['seed']})."
+    if described["replaced"]:
+        text += (
+            f" The sweep was resumed, and repeated {words.count(described['replaced'], 'run')}; the last try counts."
+        )
+    for system in manifest.get("systems") or []:
+        if system["mode"] == "together":
+            text += (
+                f" {words.listed(system['nodes'])} worked at the same time under one meter, and count as one system."
+            )
+    return text
+
+
+def _meter(meter: Meter) -> str:
+    verb = "estimated" if meter.origin == "estimated" else "measured"
+    facts = [meter.type, _READINGS.get(meter.reading, meter.reading)]
+    if step := max(meter.period_s or 0, meter.interval_s or 0):
+        facts.append(f"every {step:g} s")
+    facts += [
+        f"in steps of {size:g} {unit}" for size, unit in ((meter.resolution_w, "W"), (meter.resolution_j, "J")) if size
+    ]
+    what = f"{meter.scope} {'apparent ' if meter.apparent else ''}power" + (f" of {meter.disk}" if meter.disk else "")
+    return f"{what} was {verb} by meter {meter.name} ({', '.join(facts)})."
+
+
+def records(results: Results) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """What the manifests say about each node, the meters and the experiment, as names and values."""
+    for bundle, described in zip(results.bundles, results.document["bundles"], strict=True):
+        manifest = bundle.manifest
+        where = f" ({described['id']})" if len(results.bundles) > 1 else ""
+        sections = {f"Node {name}": node for name, node in (manifest.get("nodes") or {}).items()}
+        sections["Meter details"] = {meter.id: meter.details for meter in bundle.meters}
+        sections.update({"Experiment": manifest.get("experiment"), "Skipped settings": manifest.get("skipped")})
+        for title, content in sections.items():
+            if facts := list(_flat("", content)):
+                yield title + where, facts
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, list) and any(isinstance(item, (dict, list)) for item in value):
+        value = dict(enumerate(value, 1))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flat(f"{name} / {key}" if name else str(key), item)
+    elif value not in (None, "", []):
+        yield name, ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,88 @@
+"""Puts report.html and figures/ together."""
+
+from __future__ import annotations
+
+import base64
+import re
+from pathlib import Path
+
+import jinja2
+
+from ...module_utils._analysis import output
+from . import method, tables, words
+from .figures import by_factor, canvas, overview, parts, trace, tradeoff
+from .findings import advice, caveats, ranking, studies
+from .results import Results
+
+_OWN_FIGURE = re.compile(r'href="(figures/[a-z0-9_-]+\.(?:svg|pdf))"')
+
+
+def write(results: Results, directory: Path, check_mode: bool = False) -> bool:
+    """Returns whether any file changed, or would."""
+    sections = _pictures(results)
+    contents = {}
+    for picture in (picture for pictures in sections.values() for picture in pictures):
+        stem = name = re.sub(r"[^a-z0-9_]+", "-", picture.name.lower())[:80].strip("-")
+        copy = 1
+        while directory / "figures" / f"{name}.svg" in contents:
+            copy += 1
+            name = f"{stem}-{copy}"
+        picture.name = name
+        contents[directory / "figures" / f"{name}.svg"] = picture.svg
+        contents[directory / "figures" / f"{name}.pdf"] = picture.pdf
+    path = directory / "report.html"
+    contents[path] = _html(results, sections).encode()
+    # Only figures that the previous page linked to are ours to remove.
+    earlier = _OWN_FIGURE.findall(path.read_text(encoding="utf-8", errors="replace")) if path.is_file() else []
+    changed = output.save(contents, check_mode)
+    for name in earlier:
+        if directory / name not in contents and not check_mode:
+            (directory / name).unlink(missing_ok=True)
+    return changed
+
+
+def _pictures(results: Results) -> dict[str, list[canvas.Picture]]:
+    with canvas.house_style():
+        figures = []
+        for view in results.views:
+            drawn = [overview.draw(results, view)]
+            if view.leading:
+                drawn += [*by_factor.draw_all(results, view), *tradeoff.draw(results, view)]
+            for picture in drawn:
+                picture.name = f"{view.cells[0]['scope'] or 'throughput'}-{picture.name}"
+            figures += drawn
+        figures += [*parts.energy(results), *parts.utilisation(results)]
+        return {"Figures": figures, "Power traces": list(trace.draw_all(results))}
+
+
+def _html(results: Results, sections: dict[str, list[canvas.Picture]]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    bundles, counts = results.document["bundles"], results.document["counts"]
+    findings = []
+    for view in results.views:
+        best, *rest = ranking.sentences(results, view)
+        findings.append((view, [best, *studies.sentences(results, view), *rest]))
+    return environment.get_template("page.html").render(
+        title=words.listed(dict.fromkeys(str(bundle["name"] or bundle["id"]) for bundle in bundles)),
+        subtitle=f"{words.count(counts['runs'], 'run')} in {words.count(counts['cells'], 'cell')}, "
+        f"from {words.listed(bundle['id'] for bundle in bundles)}",
+        caveats=caveats.sentences(results),
+        answers=[*advice.sentences(results), *studies.shares(results)],
+        findings=findings,
+        sections=sections,
+        doubts=list(tables.doubts(results)),
+        cell_tables=[(view, tables.cells(results, view)) for view in results.views],
+        other_tables=list(tables.others(results)),
+        most_rows=tables.MOST_ROWS,
+        most_traces=trace.MOST_METERS,
+        meter_count=sum(len(bundle.meters) for bundle in results.bundles),
+        method=list(method.paragraphs(results)),
+        records=list(method.records(results)),
+    )

@@ -1,0 +1,116 @@
+"""A summary as the report reads it."""
+
+from __future__ import annotations
+
+import csv
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ...module_utils._analysis import columns, metrics
+from ...module_utils._analysis.columns import Row
+from ...module_utils._errors import JoulelabError
+from ...module_utils._records import files
+from ...module_utils._records.bundle import Bundle
+from . import words
+
+
+@dataclass
+class View:
+    """Cells that may be ranked together: one kind of meter, one unit of work."""
+
+    cells: list[Row]
+    metric: str  # what decides between them
+    speed: str
+    leading: bool  # it has cells that no better meter saw
+
+    @property
+    def title(self) -> str:
+        return words.basis(self.cells[0])
+
+    @property
+    def ranked(self) -> list[Row]:
+        return sorted(self.cells, key=lambda cell: -metrics.merit(cell, self.metric))
+
+    @property
+    def shown(self) -> list[str]:
+        """Throughput, power, energy and efficiency, as far as they are known."""
+        amounts_differ = any(len({cell.get(name) for cell in self.cells}) > 1 for name in columns.AMOUNTS)
+        energy = "joules_per_mb" if amounts_differ and self.metric == "mb_per_joule" else "joules"
+        names = dict.fromkeys([self.speed, "watts", energy, self.metric])
+        return [name for name in names if any(cell[name] for cell in self.cells)]
+
+
+@dataclass
+class Results:
+    document: Row
+    runs: list[dict[str, str]]
+    bundles: list[Bundle]
+
+    @classmethod
+    def load(cls, directory: Path, bundles: list[Path]) -> Results:
+        try:
+            document = files.read_json(directory / "summary.json")
+            with (directory / "runs.csv").open(newline="", encoding="utf-8") as stream:
+                runs = list(csv.DictReader(stream))
+        except (FileNotFoundError, ValueError):
+            raise JoulelabError(f"{directory} has no readable summary. Run summarize.yml to make one.") from None
+        if len(bundles) != len(document["bundles"]):
+            raise JoulelabError(f"{directory} summarizes {len(document['bundles'])} bundles. Name each under bundles.")
+        return cls(document, runs, [Bundle.open(path) for path in bundles])
+
+    @property
+    def cells(self) -> list[Row]:
+        return list(self.document["cells"])
+
+    def cell(self, number: int) -> Row:
+        return self.document["cells"][number]
+
+    @cached_property
+    def identity(self) -> list[str]:
+        """Every column that can tell cells apart, in the order in which labels name them."""
+        factors = [name for name in self.document["factors"] if name not in ("workload", "cpu", "load_percent")]
+        described = [name for name in factors if name in columns.DESCRIPTIONS]
+        own = [name for name in factors if name not in described]
+        return ["node", "disk", "workload", *own, "cpu", *described, "load_percent", "bundle"]
+
+    def distinguishing(self, cells: list[Row], given: tuple[str, ...] = ()) -> list[str]:
+        """The columns needed, beyond those given, to tell these cells apart."""
+        chosen, count = list(given), len(columns.by(cells, [*given, *metrics.BASIS]))
+        for name in (*self.identity, "meter"):
+            finer = len(columns.by(cells, [*chosen, name, *metrics.BASIS]))
+            if finer > count:
+                chosen.append(name)
+                count = finer
+        return chosen[len(given) :]
+
+    @cached_property
+    def dimensions(self) -> list[str]:
+        """The columns that a label names."""
+        one_each = [group[0] for group in columns.by(self.cells, self.identity)]
+        found = self.distinguishing([{**cell, **dict.fromkeys(metrics.BASIS)} for cell in one_each])
+        twins = len(columns.by(self.cells, [*self.identity, *metrics.BASIS])) < len(self.cells)
+        return (found or ["node", "disk", "workload", "rw", "bs_bytes"]) + (["meter"] if twins else [])
+
+    def label(self, cell: Row, without: tuple[str, ...] = ()) -> str:
+        return words.label(cell, [name for name in self.dimensions if name not in without])
+
+    @cached_property
+    def views(self) -> list[View]:
+        usable = sorted((cell for cell in self.cells if cell["n"]), key=metrics.preference)
+        # An idle level has no unit of work of its own, and goes with the levels above it.
+        with_bytes = {cell.get("workload") for cell in usable if cell["mb_per_s"]}
+
+        def unit(cell: Row) -> str | None:
+            if cell.get("load_percent") == 0 and cell["meter"]:
+                return "mb_per_joule" if cell.get("workload") in with_bytes else "operations_per_joule"
+            return metrics.leading(cell)
+
+        views, covered = [], set()
+        for key, cells in columns.grouped(usable, lambda cell: (unit(cell), *map(cell.get, metrics.BASIS))).items():
+            if key[0]:
+                combinations = {tuple(map(cell.get, self.identity)) for cell in cells}
+                speed = {"mb": "mb_per_s", "op": "operations_per_s"}.get(key[0][:2], "seconds")
+                views.append(View(cells, key[0], speed, not combinations <= covered))
+                covered |= combinations
+        return views

@@ -1,0 +1,215 @@
+"""The report's tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...module_utils._analysis import verdict
+from ...module_utils._analysis.columns import Row
+from . import words
+from .results import Results, View
+
+MOST_ROWS = 1500
+
+
+class Figure(NamedTuple):
+    """A number in a table: `value` sorts it, and `detail` is printed small beneath it."""
+
+    value: float | None
+    text: str
+    detail: str = ""
+
+
+@dataclass
+class Table:
+    title: str
+    note: str
+    rows: list[dict[str, str | Figure]]
+
+    @property
+    def header(self) -> list[str]:
+        """Columns that hold nothing are left out."""
+        return [name for name in self.rows[0] if any(_holds(row[name]) for row in self.rows)]
+
+
+def _holds(entry: str | Figure) -> bool:
+    return entry.value is not None if isinstance(entry, Figure) else entry not in ("", words.UNKNOWN)
+
+
+def figure(value: float | None, low: float | None = None, high: float | None = None, suffix: str = "") -> Figure:
+    text = words.number(value) + ("" if value is None else suffix)
+    return Figure(value, text, "" if low is None else words.span(low, high))
+
+
+def median(cell: Row, metric: str) -> Figure:
+    return figure(cell[metric], cell[f"{metric}_low"], cell[f"{metric}_high"])
+
+
+def _whole(value: float | None, suffix: str = "") -> Figure:
+    return Figure(value, words.UNKNOWN if value is None else f"{value:,.0f}{suffix}")
+
+
+def _levels(results: Results, cell: Row) -> dict[str, str | Figure]:
+    found: dict[str, str | Figure] = {}
+    for name in results.dimensions:
+        value, text = cell.get(name), words.level(name, cell.get(name))
+        found[words.factor(name)] = Figure(value, text) if type(value) in (int, float) else text
+    return found
+
+
+def cells(results: Results, view: View) -> Table:
+    mark = "est. " if view.cells[0]["origin"] == "estimated" else ""
+    rows = []
+    for cell in view.ranked:
+        row = _levels(results, cell)
+        row.update({words.heading(metric, cell): median(cell, metric) for metric in view.shown})
+        if f"net_{view.metric}" in cell and view.metric != "joules":
+            net = median(cell, f"net_{view.metric}")
+            net = net._replace(text=f"{net.text} \N{DAGGER}") if cell["net_uncertain"] else net
+            row[f"Net of idle ({mark}{words.QUANTITIES[view.metric][1]})"] = net
+        latency = cell["latency_p99_us"] or cell["latency_mean_us"]
+        kind = "p99" if cell["latency_p99_us"] else "mean"
+        row["Latency (ms)"] = figure(latency and latency / 1000)._replace(detail=kind if latency else "")
+        row.update({"MHz": _whole(cell["observed_mhz"]), "Extents": _whole(cell["extents"])})
+        coverage = f"{cell['confidence']:.0%}" if cell["confidence"] else ""
+        row["Runs"] = Figure(cell["n"], str(cell["n"]), coverage)
+        kinds = [kind for kind in verdict.kinds(cell["reasons"]) if kind != "apparent power"]
+        skewed = cell["lilliefors_p"] is not None and cell["lilliefors_p"] < 0.05
+        row["Remarks"] = ", ".join(kinds + ["not normal"] * skewed)
+        rows.append(row)
+    note = "Medians, each with its interval beneath. Beneath the number of runs is the intervals' true coverage."
+    if any(cell["net_uncertain"] for cell in view.cells):
+        note += " \N{DAGGER} The power above idle is within the noise or the meter's resolution."
+    return Table(f"Cells. {view.title}", note, rows)
+
+
+def others(results: Results) -> Iterator[Table]:
+    made = (_candidates(results), _loads(results), _replacements(results), _comparisons(results), _baselines(results))
+    return (table for table in made if table.rows)
+
+
+def _candidates(results: Results) -> Table:
+    rows: list[dict[str, str | Figure]] = [
+        {
+            "Node": entry["node"],
+            "CPU setting": words.level("cpu", option["cpu"]),
+            "Saving (%)": median(option, "saving_percent"),
+            "Saving (kWh a year)": median(option, "saving_kwh_per_year"),
+            "Meter": words.basis(entry),
+            "Remarks": "recommended" if option["cpu"] == entry["cpu"] else option["unknown"] or option["breaks"] or "",
+        }
+        for entry in results.document["recommendations"]
+        for option in entry["candidates"]
+    ]
+    return Table("CPU settings against the goal", "Savings against the current setting, with 95% intervals.", rows)
+
+
+def _loads(results: Results) -> Table:
+    rows: list[dict[str, str | Figure]] = [
+        {
+            "Series": results.label(first, without=("load_percent",)) or first["node"],
+            "Overall score": figure(series["score"], suffix=f" {words.QUANTITIES[series['metric']][1]}"),
+            "Against the best": series["against_best"] or "",
+            "Levels not sustained": ", ".join(f"{percent:g}%" for percent in series["not_sustained"]),
+            "Levels missing": ", ".join(f"{percent:g}%" for percent in series["missing_levels"]),
+            "Meter": words.basis(first),
+        }
+        for series in results.document["loads"]
+        for first in [results.cell(series["cells"][0])]
+    ]
+    note = "The sum of the levels' throughputs over the sum of their watts. The table of cells has each level."
+    return Table("Graduated load", note, rows)
+
+
+def _replacements(results: Results) -> Table:
+    rows: list[dict[str, str | Figure]] = [
+        {
+            "Replacement": f"{entry['node']} for {entry['replaces']}",
+            "Workload": results.label(results.cell(match["cell"]), without=("node",)),
+            "Machines needed": median(match, "count"),
+            "Their power (W)": figure(match["watts"])._replace(
+                detail=f"against {words.number(match['replaced_watts'])}"
+            ),
+            "Change in power": _signed(match["power_change_percent"]),
+            "In whole machines": _signed(match["whole_power_change_percent"])._replace(
+                detail=f"for {match['whole_count']}"
+            ),
+            "Throughput as sized": _signed(match["sized_throughput_change_percent"]),
+            "Power as sized": _signed(match["sized_power_change_percent"]),
+            "Remarks": ", ".join(
+                ["sized for this"] * (match["cell"] == entry["chosen_cell"])
+                + ["estimated power"] * (entry["origin"] == "estimated")
+            ),
+        }
+        for entry in results.document["replacements"]
+        for match in entry["workloads"]
+    ]
+    note = (
+        "How many of the frugal machine, each with its own disk, match the other's throughput if both throughput and "
+        "power grow in proportion. The columns “as sized” keep the number that the marked workload needs."
+    )
+    return Table("Replacement analysis", note, rows)
+
+
+def _signed(percent: float) -> Figure:
+    return Figure(percent, f"{percent:+.0f}%")
+
+
+def _comparisons(results: Results) -> Table:
+    rows: list[dict[str, str | Figure]] = []
+    for entry in results.document["comparisons"]:
+        a, b = results.cell(entry["a"]), results.cell(entry["b"])
+        ratios = {
+            words.QUANTITIES[name][0]: figure(r["ratio"], r["low"], r["high"]) for name, r in entry["metrics"].items()
+        }
+        rows.append(
+            {
+                "Factor": words.factor(entry["factor"]),
+                "A": results.label(a),
+                "B": results.label(b),
+                **{
+                    name: ratios.get(name, figure(None))
+                    for name in ("Efficiency", "Throughput", "Power", "Energy per run")
+                },
+                "Outcome": "A is better" if entry["outcome"] in ("higher", "lower") else entry["outcome"],
+                "Meter": f"{a['scope']}, {a['origin']}" if a["meter"] else "",
+            }
+        )
+    return Table("Comparisons", "A's median over B's. Each column's intervals all hold together at 95%.", rows)
+
+
+def _baselines(results: Results) -> Table:
+    rows: list[dict[str, str | Figure]] = [
+        {
+            "Baseline": words.label({**row, **row["factors"]}, ["node", "disk", "cpu"]),
+            "Meter": f"{row['meter']} ({row['scope']}, {row['origin']})",
+            "Power (W)": figure(row["watts"]),
+            "Noise (W)": figure(row["noise_watts"]),
+            "Length (s)": figure(row["seconds"]),
+            "Verdict": row["verdict"],
+            "Reasons": row["reasons"],
+        }
+        for row in results.document["baselines"]
+        if row["meter"]
+    ]
+    return Table("Idle baselines", "Noise is the standard deviation of the readings.", rows)
+
+
+def doubts(results: Results) -> Iterator[Table]:
+    """A warning that every run of a meter shares is said once, among the caveats."""
+    kinds = (("invalid", "Invalid runs", "Left out of the statistics."), ("warning", "Warnings", "These runs count."))
+    for outcome, title, note in kinds:
+        rows: list[dict[str, str | Figure]] = [
+            {
+                "Run": _whole(int(run["run"])),
+                "Cell": results.label(results.cell(int(run["cell"]))),
+                "Meter": results.cell(int(run["cell"]))["meter"] or "",
+                "Why": run["reasons"],
+            }
+            for run in results.runs
+            if run["verdict"] == outcome and verdict.kinds(run["reasons"]) != ["apparent power"]
+        ]
+        if rows:
+            yield Table(title, note, rows)

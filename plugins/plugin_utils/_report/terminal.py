@@ -1,0 +1,64 @@
+"""The results as a short table."""
+
+from __future__ import annotations
+
+import textwrap
+
+from ...module_utils._analysis.columns import Row
+from . import words
+from .findings import advice, caveats
+from .results import Results, View
+
+_MOST_ROWS, _MOST_VIEWS = 16, 3
+
+
+def text(results: Results, width: int) -> str:
+    width = max(width, 60)
+    names = words.listed(dict.fromkeys(str(bundle["name"] or bundle["id"]) for bundle in results.document["bundles"]))
+    counts = results.document["counts"]
+    title = f"{names}: {words.count(counts['runs'], 'run')} in {words.count(counts['cells'], 'cell')}"
+    lines = textwrap.wrap(words.printable(title), width)
+    views = results.views
+    if len(results.cells) > _MOST_ROWS:
+        views = [view for view in views if view.leading]
+    for view in views[:_MOST_VIEWS]:
+        lines += ["", view.title, *_table(results, view, width)]
+    sentences = [*caveats.sentences(results), *advice.sentences(results)]
+    if len(results.views) > len(views[:_MOST_VIEWS]):
+        sentences.append("The figures from the other meters are in summary.csv.")
+    for sentence in sentences:
+        lines += ["", *textwrap.wrap(words.printable(sentence), width)]
+    return "\n".join(lines)
+
+
+def _table(results: Results, view: View, width: int) -> list[str]:
+    ranked = view.ranked
+    left_out = len(ranked) - _MOST_ROWS
+    if left_out > 0:
+        ranked = ranked[: _MOST_ROWS - 4] + ranked[-4:]
+    shown = [name for name in dict.fromkeys([view.speed, "watts", view.metric]) if name in view.shown]
+    mark = "est. " if view.cells[0]["origin"] == "estimated" else ""
+    header = [("" if name == view.speed else mark) + words.QUANTITIES[name][1] for name in shown]
+    rows = [[*header, "interval", "n"]]
+    rows += [[*(words.number(cell[name]) for name in shown), _interval(cell, view.metric), _n(cell)] for cell in ranked]
+    sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    figures = ["  ".join(item.rjust(size) for item, size in zip(row, sizes, strict=True)) for row in rows]
+    labels = ["", *(results.label(cell) for cell in ranked)]
+    room = max(min(max(map(len, labels)), width - len(figures[0]) - 2), 12)
+    lines = []
+    for place, (label, figure) in enumerate(zip(labels, figures, strict=True)):
+        if left_out > 0 and place == _MOST_ROWS - 3:
+            lines.append(f"... {left_out} more in summary.csv ...")
+        *first, last = textwrap.wrap(label, room, subsequent_indent=" ") or [""]
+        lines += [*first, f"{last:<{room}}  {figure}"]
+    return lines
+
+
+def _interval(cell: Row, metric: str) -> str:
+    if cell["confidence"] is None:
+        return "none"
+    return f"{words.number(cell[metric + '_low'])}-{words.number(cell[metric + '_high'])} ({cell['confidence']:.0%})"
+
+
+def _n(cell: Row) -> str:
+    return f"{cell['n']}/{cell['n'] + cell['n_invalid']}" if cell["n_invalid"] else str(cell["n"])

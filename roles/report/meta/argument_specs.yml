@@ -1,0 +1,25 @@
+---
+argument_specs:
+  main:
+    short_description: Summarize bundles, write the report and print the results
+    description:
+      - Runs once, on the controller, and needs no node and no database.
+      - Registers the result of M(joulelab.storage.efficiency_summary) as C(report_summary).
+    options:
+      report_bundles:
+        description: The bundles to summarize. Several are compared with each other.
+        type: list
+        elements: str
+        default: []
+      report_dir:
+        description: Where to write. By default, the bundle itself or, for several, a directory beside the first.
+        type: str
+        default: ""
+      report_page:
+        description: Whether to make C(report.html) and the figures.
+        type: bool
+        default: true
+      report_replace_on:
+        description: The workload for which the replacement analysis sizes the frugal machines, by its columns.
+        type: dict
+        default: {}

@@ -1,0 +1,26 @@
+---
+- name: Summarize the measurements  # noqa: run-once[task]
+  joulelab.storage.efficiency_summary:
+    # The module starts in the playbook's directory, while users' paths start where they stand.
+    bundles: "{{ report_bundles | select | map('string') | map('expanduser') | map('realpath') | list }}"
+    dest: "{{ report_dir | expanduser | realpath if report_dir else omit }}"
+    replace_on: "{{ report_replace_on }}"
+  register: report_summary
+  run_once: true
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+
+- name: Write the report  # noqa: run-once[task]
+  joulelab.storage.efficiency_report:
+    path: "{{ report_summary.path }}"
+    bundles: "{{ report_summary.bundles }}"
+    page: "{{ report_page }}"
+  # A dry run leaves no summary to report on.
+  when: not (ansible_check_mode and report_summary is changed)
+  run_once: true
+  delegate_to: localhost
+  become: false
