@@ -47,7 +47,8 @@ def columns(quantities: Iterable[Any]) -> list[str]:
 
 
 def label(cell: str) -> Any:
-    """A cell as a factor's level: 4, 4.0 and "4" are one level."""
+    """A cell as a factor's level: 4, 4.0 and "4" are one level, and invisible padding makes no other."""
+    cell = " ".join(cell.replace("\0", " ").split())
     if folded(cell) in ("true", "false"):
         return folded(cell) == "true"
     if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", cell):

@@ -148,7 +148,7 @@ def test_a_table_with_times_units_and_a_run_that_gave_nothing(desk):
 
 
 def test_samples_without_a_clock_join_by_key_however_it_is_spelt(desk):
-    desk.write("runs.csv", "host,op,size,took\nboard,read,8e6,4\nPC,read,8e6,4\n")
+    desk.write("runs.csv", "host,op,size,took\nboard,read,8e6,4\nPC\0,read,8e6,4\n")
     levels = [("PI", "Read", 2), ("pc", "read", 4), ("pi", "idle", 1), ("mac", "read", 9)]
     desk.write("log.csv", "host,op,Power\n" + "".join(f"{host},{op},{watts}\n" * 9 for host, op, watts in levels))
     meter = {**METER, "join": "key", "interval": "500ms", "idle": {"op": "idle"}}
