@@ -35,6 +35,11 @@ options:
   kernel_release:
     description: The release that should be running, as C(uname -r) prints it.
     type: str
+  packages:
+    description: Packages that should be installed.
+    type: list
+    elements: str
+    default: []
 attributes:
   check_mode:
     description: Changes nothing in any mode.
@@ -82,13 +87,12 @@ node:
     machine_id:
       description: The content of C(/etc/machine-id), or null.
       type: str
-    package_family:
-      description: V(apt), V(dnf) or null.
-      type: str
-    programs:
-      description: Which of the programs that provisioning uses are installed.
-      type: list
-      elements: str
+    container:
+      description: Whether the node is a container, whose clock and kernel are its host's.
+      type: bool
+    packages:
+      description: The package C(manager), and by purpose, the packages that are still C(missing) for it.
+      type: dict
     time_service:
       description: The unit that keeps the clock, or null.
       type: str
@@ -116,7 +120,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._host import hardware, preflight
+from ..module_utils._host import hardware, packages, preflight
 from ..module_utils._host.boot import parameters
 from ..module_utils._host.changes import conclude
 from ..module_utils._host.disks.survey import survey
@@ -137,8 +141,8 @@ def describe(options: dict[str, Any]) -> dict[str, Any]:
         "root": os.geteuid() == 0,
         "systemd": daemons.has_systemd(),
         "machine_id": sysfs.read(Path("/etc/machine-id")) or None,
-        "package_family": hardware.package_family(),
-        "programs": hardware.programs(),
+        "container": Path("/run/systemd/container").exists(),
+        "packages": packages.describe(options["packages"]),
         "time_service": preflight.time_service(),
         "disturbers": daemons.disturbers(),
         "refusals": disks.refusals,
@@ -155,6 +159,7 @@ def main() -> None:
             "kernel_parameters": {"type": "list", "elements": "str", "default": []},
             "kernel_parameters_absent": {"type": "list", "elements": "str", "default": []},
             "kernel_release": {"type": "str"},
+            "packages": {"type": "list", "elements": "str", "default": []},
         },
         supports_check_mode=True,
     )

@@ -10,6 +10,11 @@ from .._errors import JoulelabError
 from .._records import files
 
 
+def read(path: Path) -> str:
+    """Keeps bytes that are not UTF-8. Empty if there is no such file."""
+    return os.fsdecode(path.read_bytes()) if path.exists() else ""
+
+
 class Changes:
     def __init__(self, dry_run: bool) -> None:
         self.dry_run = dry_run
@@ -24,10 +29,16 @@ class Changes:
         self.diff.append({"prepared": what})
 
     def text(self, path: Path) -> str:
-        """The file as it is, or as a dry run would have left it. Empty if there is none."""
+        """The file as it is, or as a dry run would have left it."""
         if path in self._written:
             return self._written[path]
-        return os.fsdecode(path.read_bytes()) if path.exists() else ""
+        return read(path)
+
+    def backup(self, path: Path) -> None:
+        """Keeps the file as it was before our first edit."""
+        copy = path.with_name(f"{path.name}.before-joulelab")
+        if not self.dry_run and path.exists() and not copy.exists():
+            files.write_bytes(copy, path.read_bytes(), path.stat().st_mode & 0o777)
 
     def file(self, path: Path, text: str | None) -> bool:
         """Writes the file, or removes it for None. Returns whether that is a change."""

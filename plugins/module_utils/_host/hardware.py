@@ -11,10 +11,8 @@ from typing import Any
 from .._errors import JoulelabError
 from .._node import command, sysfs
 
-TOOLS = ("mkfs.ext4", "modprobe", "sysctl", "cpufreq-set", "cpupower")
 
-
-def _pairs(path: str, separator: str) -> dict[str, str]:
+def pairs(path: str, separator: str) -> dict[str, str]:
     lines = (line.partition(separator) for line in (sysfs.read(Path(path)) or "").splitlines())
     return {key.strip(): value.strip().strip('"') for key, _separator, value in lines}
 
@@ -25,7 +23,7 @@ def _cpu_model() -> str | None:
         names = re.findall(r"(?m)^\s*Model name:\s*(.+)$", command.run("lscpu", accept=range(256)))
         if names:
             return " + ".join(dict.fromkeys(names))
-    return _pairs("/proc/cpuinfo", ":").get("model name")
+    return pairs("/proc/cpuinfo", ":").get("model name")
 
 
 def virtualization() -> str | None:
@@ -41,7 +39,7 @@ def hardware(root: Path) -> dict[str, Any]:
         "model": sysfs.read(root / "firmware/devicetree/base/model") or product or None,
         "firmware": sysfs.read(dmi / "bios_version"),
         "cpu_model": _cpu_model(),
-        "microcode": _pairs("/proc/cpuinfo", ":").get("microcode"),
+        "microcode": pairs("/proc/cpuinfo", ":").get("microcode"),
         "cpu_count": os.cpu_count(),
         "memory_bytes": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         "virtualization": virtualization(),
@@ -51,7 +49,7 @@ def hardware(root: Path) -> dict[str, Any]:
 def kernel() -> dict[str, Any]:
     return {
         "release": platform.release(),
-        "distribution": _pairs("/etc/os-release", "=").get("PRETTY_NAME"),
+        "distribution": pairs("/etc/os-release", "=").get("PRETTY_NAME"),
         # An iSCSI or network root can carry its password here.
         "command_line": re.sub(
             r"(?i)(\S*(?:pass|secret|token|key|netroot|url)[^\s=]*=)\S+",
@@ -67,12 +65,3 @@ def tools() -> dict[str, Any]:
     except JoulelabError:
         version = None
     return {"fio": version.group() if version else None, "python": platform.python_version()}
-
-
-def programs() -> list[str]:
-    """Those of the programs that provisioning needs which are installed, so that it asks for no package in vain."""
-    return [name for name in TOOLS if command.find(name)]
-
-
-def package_family() -> str | None:
-    return next((name for name, program in (("apt", "apt-get"), ("dnf", "dnf")) if command.find(program)), None)

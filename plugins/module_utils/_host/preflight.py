@@ -36,7 +36,7 @@ def _machine(node: dict[str, Any], root: Path) -> Iterator[str]:
 
 
 def _software(node: dict[str, Any]) -> Iterator[str]:
-    running = {sysfs.read(path / "comm") for path in sysfs.numbered(Path("/proc"), "").values()}
+    running = {sysfs.read(path / "comm") or "" for path in sysfs.numbered(Path("/proc"), "").values()}
     for name in sorted(running.intersection(BUSY_WITH_DISKS)):
         yield f"{name} is running, and may work on a disk in the background. Wait for it to end."
     if "thermald" in running:
@@ -48,7 +48,7 @@ def _software(node: dict[str, Any]) -> Iterator[str]:
     if node["time_service"]:
         answer = command.run("timedatectl", "show", "--value", "-p", "NTPSynchronized", accept=range(256))
         if answer.strip() == "no":
-            yield "The clock is not synchronised, and may jump during a run. Set node_time_servers to one in reach."
+            yield "The clock is not synchronised, and may jump during a run. Give its time service a server in reach."
 
 
 def _disks(node: dict[str, Any]) -> Iterator[str]:

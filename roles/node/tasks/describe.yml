@@ -6,4 +6,5 @@
     kernel_parameters: "{{ kernel_parameters | default([]) }}"
     kernel_parameters_absent: "{{ kernel_parameters_absent | default([]) }}"
     kernel_release: "{{ kernel_release | default('') }}"
+    packages: "{{ node_packages }}"
   register: node_description

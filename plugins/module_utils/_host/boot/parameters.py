@@ -24,7 +24,7 @@ VITAL = (
     "rd.luks.uuid",
     "rd.md.uuid",
 )
-_PARAMETER = re.compile(r'(?:[^\s"]|"[^"]*")+')
+_PARAMETER = re.compile(r'(?:"[^"]*"|\S)+')
 
 
 def _split(parameter: str) -> tuple[str, str | None]:

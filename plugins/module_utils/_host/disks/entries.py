@@ -44,7 +44,7 @@ def _fault(raw: dict[str, Any]) -> str | None:
         if key not in KEYS:
             likely = get_close_matches(str(key), KEYS, 1)
             return f"has the unknown key {key}. " + (f"Did you mean {likely[0]}?" if likely else f"Keys: {KEYS}.")
-        if key in _FORMS and (type(value) is not _FORMS[key][0] or (key == "read_ahead_kb" and value < 0)):
+        if key in _FORMS and (type(value) is not _FORMS[key][0] or (isinstance(value, int) and value < 0)):
             return f"has {key}: {value!r}. Give {_FORMS[key][1]}."
     if bool(raw.get("device")) == bool(raw.get("path")):
         return "needs either a `device` to format or the `path` of a directory, and not both."

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ..changes import read
 from . import block
 
 ROOT = Path("/mnt/joulelab")
@@ -25,13 +26,9 @@ def _fields(line: str) -> list[str]:
     return [re.sub(r"\\([0-7]{3})", lambda code: chr(int(code.group(1), 8)), field) for field in line.split()]
 
 
-def text(path: Path) -> str:
-    return os.fsdecode(path.read_bytes()) if path.exists() else ""
-
-
 def table(path: Path) -> list[list[str]]:
     """The entries of a file like fstab."""
-    rows = (_fields(line) for line in text(path).splitlines())
+    rows = (_fields(line) for line in read(path).splitlines())
     return [row for row in rows if len(row) > 1 and not row[0].startswith("#")]
 
 

@@ -31,11 +31,15 @@ def _policy_target(name: str, original: dict[str, Any], resolved: dict[str, Any]
     khz = resolved["requested_khz"].get(name)
     if khz:
         wanted.update(min_khz=khz, max_khz=khz, setspeed_khz=khz, capped=True)
+    elif "governor" in resolved and original["min_khz"] == original["max_khz"]:
+        # A governor with one frequency to choose from would be that governor in name only.
+        wanted.update(min_khz=original["range_khz"][0], max_khz=original["range_khz"][1], capped=False)
     return wanted
 
 
 def _target(original: dict[str, Any], resolved: dict[str, Any]) -> dict[str, Any]:
-    target = {**original, **{key: resolved[key] for key in ("smt", "online", "boost") if key in resolved}}
+    target: dict[str, Any] = {key: resolved.get(key, original[key]) for key in ("smt", "online", "boost")}
+    target["idle_states"] = original["idle_states"]
     target["policies"] = {name: _policy_target(name, old, resolved) for name, old in original["policies"].items()}
     if "idle_states" in resolved:
         target["idle_states"] = {
@@ -82,10 +86,10 @@ def _some(faults: list[str]) -> str:
     return "; ".join(fault.rstrip(".") for fault in faults[:4]) + more
 
 
-def holds(root: Path, resolved: dict[str, Any]) -> list[str]:
-    """How the CPUs differ from the setting, in the knobs that it names."""
+def holds(root: Path, resolved: dict[str, Any], original_snapshot: dict[str, Any] | None = None) -> list[str]:
+    """How the CPUs differ from the setting in the knobs that it names, and from a snapshot in the others."""
     now = tree.state(root)
-    return _differences(now, _target(now, resolved))
+    return _differences(now, _target(original_snapshot or now, resolved))
 
 
 def observed(root: Path) -> dict[str, Any]:

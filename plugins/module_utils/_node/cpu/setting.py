@@ -89,7 +89,7 @@ def _check_epp(epp: str, governor: str, policy: dict[str, Any]) -> None:
 
 
 def _governing(setting: dict[str, Any], policies: dict[str, Any]) -> dict[str, Any]:
-    resolved = {key: setting[key] for key in ("governor", "epp") if key in setting}
+    resolved: dict[str, Any] = {key: setting[key] for key in ("governor", "epp") if key in setting}
     for policy in policies.values():
         governor = setting.get("governor", policy["governor"])
         if "governor" in setting and governor not in policy["governors"]:

@@ -73,13 +73,14 @@ def idle_states(cpu: Path) -> dict[str, Path]:
 
 def _policy_state(policy: Path) -> dict[str, Any]:
     governor = sysfs.read(policy / "scaling_governor") or ""
-    max_khz = sysfs.number(policy / "scaling_max_freq")
+    max_khz, top = sysfs.number(policy / "scaling_max_freq"), top_khz(policy)
     return {
         "governor": governor,
         "tunables": tunables(policy, governor) if governor else {},
         "min_khz": sysfs.number(policy / "scaling_min_freq"),
         "max_khz": max_khz,
-        "capped": (max_khz or 0) < top_khz(policy),
+        "range_khz": [max(sysfs.number(policy / "cpuinfo_min_freq") or 0, min(table_khz(policy), default=0)), top],
+        "capped": (max_khz or 0) < top,
         "setspeed_khz": sysfs.number(policy / "scaling_setspeed") if governor == "userspace" else None,
         "epp": sysfs.read(policy / EPP),
         "boost": {"1": True, "0": False}.get(sysfs.read(policy / "boost") or ""),

@@ -1,0 +1,41 @@
+"""Which packages a node still lacks, so that a provisioned node never waits for its package manager."""
+
+from __future__ import annotations
+
+import platform
+from typing import Any
+
+from .._node import command
+from .hardware import pairs
+
+# By purpose: the programs that serve it, and their package under apt and under dnf.
+NEEDS = {
+    "ext4": (["mkfs.ext4"], "e2fsprogs", "e2fsprogs"),
+    "modules": (["modprobe"], "kmod", "kmod"),
+    "sysctls": (["sysctl"], "procps", "procps-ng"),
+    "cpufrequtils": (["cpufreq-set", "cpupower"], "cpufrequtils", None),
+    "cpupower": (["cpufreq-set", "cpupower"], "linux-cpupower", "kernel-tools"),
+}
+
+
+def _is_installed(package: str, manager: str | None) -> bool:
+    if manager == "apt":
+        return (
+            "installed"
+            in command.run("dpkg-query", "-Wf", "${db:Status-Status} ", "--", package, accept=(0, 1)).split()
+        )
+    return (
+        manager == "dnf"
+        and "present" in command.run("rpm", "-q", "--qf", "present ", "--", package, accept=(0, 1)).split()
+    )
+
+
+def describe(requested: list[str]) -> dict[str, Any]:
+    manager = "apt" if command.find("apt-get") else "dnf" if command.find("dnf") else None
+    missing = {"requested": [package for package in requested if not _is_installed(package, manager)]}
+    for purpose, (programs, apt, dnf) in NEEDS.items():
+        package = apt if manager == "apt" else dnf
+        if package == "linux-cpupower" and pairs("/etc/os-release", "=").get("ID") == "ubuntu":
+            package = f"linux-tools-{platform.release()}"
+        missing[purpose] = [package] if package and not any(map(command.find, programs)) else []
+    return {"manager": manager, "missing": missing}

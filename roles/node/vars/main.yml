@@ -1,0 +1,4 @@
+---
+node_time_services:
+  apt: {package: systemd-timesyncd, unit: systemd-timesyncd}
+  dnf: {package: chrony, unit: chronyd}
