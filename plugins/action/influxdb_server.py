@@ -1,0 +1,90 @@
+"""Provides the lab's InfluxDB, in whichever form, and tells later tasks how to reach it."""
+
+from __future__ import annotations
+
+import base64
+import json
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ..module_utils._errors import JoulelabError
+from ..plugin_utils._influx import addresses
+from ..plugin_utils._meters import parts
+from ..plugin_utils._telegraf.host_action import LEASE, HostAction, held
+
+
+def _url(text: str, variable: str) -> str:
+    try:
+        return parts.url(text, "http")
+    except JoulelabError:
+        raise JoulelabError(f"{variable} must be like http://db.example.org:8086, with no login in it.") from None
+
+
+class ActionModule(HostAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "state": {"type": "str", "choices": ["provisioned", "attached", "absent"], "required": True},
+        "collector": {"type": "str", "required": True},
+        "lease": LEASE,
+        "service": {"type": "dict", "required": True},
+        "access": {"type": "dict", "required": True},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        service = {key: value for key, value in arguments["service"].items() if value != ""}
+        access, lease = arguments["access"], held(arguments["lease"])
+        if arguments["state"] == "absent":
+            return self.module("influxdb_service", variables, state="absent", lease=lease, **service)
+        if arguments["state"] == "provisioned":
+            hosts = [urlsplit(url).hostname for url in self._urls(arguments, variables)]
+            return self.module("influxdb_service", variables, hosts=hosts, **service)
+        if lease and not access["url"]:
+            result = self.module("influxdb_service", variables, lease=lease, **service)
+            found = {"url": result["url"], "node_url": result["url"], "on_collector": True}
+            return {"changed": result["changed"], "database": {"name": service["database"], **found}}
+        # This result holds secrets, so its task shows nothing. A failure is kept for the first task that is hindered.
+        try:
+            found = self._existing(access) if access["url"] else self._on_collector(arguments, variables)
+        except JoulelabError as error:
+            found = {"url": "", "problem": str(error)}
+        return {"database": {"name": service["database"], **found}}
+
+    def _urls(self, arguments: dict[str, Any], variables: dict[str, Any]) -> tuple[str, str]:
+        service, access = arguments["service"], arguments["access"]
+        ours, theirs = addresses.urls(variables, arguments["collector"], service["port"], service["tls"])
+        return (
+            _url(access["controller_url"] or ours, "influxdb_controller_url"),
+            _url(access["node_url"] or theirs, "influxdb_node_url"),
+        )
+
+    def _existing(self, access: dict[str, Any]) -> dict[str, Any]:
+        login = {key: str(access[key] or "") for key in ("username", "password", "token")}
+        for_nodes = {key: str(access[f"node_{key}"] or "") for key in login}
+        return {
+            "url": _url(access["url"], "influxdb_url"),
+            "node_url": _url(access["node_url"] or access["url"], "influxdb_node_url"),
+            "node_login": for_nodes if any(for_nodes.values()) else login,
+            "ca": access["ca"],
+            **login,
+        }
+
+    def _on_collector(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        path = f"{arguments['service']['home']}/credentials.json"
+        try:
+            secrets = json.loads(base64.b64decode(self.module("ansible.legacy.slurp", variables, src=path)["content"]))
+        except (JoulelabError, AnsibleConnectionFailure, ValueError) as error:
+            raise JoulelabError(
+                f"Cannot read InfluxDB's credentials on {arguments['collector']}: {str(error).rstrip('.')}. "
+                "Check that the collector is up, and that provision.yml has run."
+            ) from None
+        url, node_url = self._urls(arguments, variables)
+        return {
+            "url": url,
+            "node_url": node_url,
+            "username": "admin",
+            "password": secrets["admin"],
+            "node_login": {"username": "node", "password": secrets["node"]},
+            "ca": secrets.get("ca"),
+            "on_collector": True,
+        }

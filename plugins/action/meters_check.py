@@ -1,0 +1,35 @@
+"""Tries the meters that one Telegraf reads."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._records.meter import Meter
+from ..plugin_utils._action import plain
+from ..plugin_utils._influx.database import Database
+from ..plugin_utils._meters import schema, trial
+from ..plugin_utils._telegraf.host_action import AGENT, HostAction
+
+
+class ActionModule(HostAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "agent": AGENT,
+        "runtime_dir": {"type": "str", "required": True},
+        "telegraf": {"type": "dict", "required": True},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        polled = arguments["agent"] == "collector"
+        meters = {}
+        for host in variables["ansible_play_hosts"] if polled else [variables["inventory_hostname"]]:
+            for record in plain(variables["hostvars"][host].get("meters_description", {}).get("meters", [])):
+                meter = Meter.from_record(record)
+                if schema.polled_by_collector(meter) == polled:
+                    meters[meter.id] = meter
+        if not meters:
+            return {"watts": {}}
+
+        def ask() -> dict[str, Any]:
+            return self.module("telegraf_spool", variables, runtime_dir=arguments["runtime_dir"])
+
+        return {"watts": trial.run(Database.from_variables(variables), [*meters.values()], arguments["telegraf"], ask)}

@@ -1,0 +1,26 @@
+"""Writes a bundle's samples and conditions."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._records.bundle import Bundle
+from ..plugin_utils._action import Action, user_path
+from ..plugin_utils._collecting.collect import Collection
+from ..plugin_utils._influx.database import Database
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {"bundle": {"type": "str", "required": True}}
+    _supports_check_mode = False
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        collection = Collection(Bundle.open(user_path(arguments["bundle"])), Database.from_variables(variables))
+        collection.run()
+        return {
+            "changed": collection.added > 0,
+            "samples": collection.added,
+            "only_in_spools": collection.only_in_spools,
+            "replayed": collection.replayed,
+            "warnings": list(collection.warnings),
+        }

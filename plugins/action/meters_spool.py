@@ -1,0 +1,48 @@
+"""Fetches the part of a live spool that a bundle wants, for meters_collect."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ..module_utils._errors import JoulelabError
+from ..module_utils._records.bundle import Bundle
+from ..plugin_utils._action import user_path
+from ..plugin_utils._collecting import spools
+from ..plugin_utils._collecting.spans import Spans
+from ..plugin_utils._meters import schema
+from ..plugin_utils._telegraf.host_action import AGENT, HostAction
+
+
+class ActionModule(HostAction):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "agent": AGENT,
+        "bundle": {"type": "str", "required": True},
+        "runtime_dir": {"type": "str", "required": True},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        bundle = Bundle.open(user_path(arguments["bundle"]))
+        spans, polled = Spans(bundle), arguments["agent"] == "collector"
+        host = variables["inventory_hostname"]
+        meters = [meter for meter in bundle.meters if schema.polled_by_collector(meter) == polled]
+        meters = [meter for meter in meters if polled or meter.clock == host]
+        wanted = [span for meter in meters for span in spans.of_meter(meter)] + ([] if polled else spans.of_node(host))
+        if not wanted:
+            return {}
+        host = meters[0].clock if polled else host
+        try:
+            result = self.module(
+                "telegraf_spool",
+                variables,
+                runtime_dir=arguments["runtime_dir"],
+                start=min(wanted)[0],
+                end=max(end for _start, end in wanted),
+                delay_s=max(map(schema.delay_s, meters), default=0) + 0.2,
+            )
+        except (JoulelabError, AnsibleConnectionFailure) as error:
+            return {"warnings": [f"Collecting without the spool on {host}: {error}"]}
+        spools.live_copy(arguments["agent"], host).write_bytes(base64.b64decode(result["points"]))
+        return {}

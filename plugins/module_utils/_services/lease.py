@@ -1,0 +1,75 @@
+"""Embedded services live while a controller or a runner holds them, and end themselves some time after the last.
+
+The holders of a lab are the pid files, or links to pid files, in one directory.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import detached
+from .service import Service, live_pid, make_parent
+
+ARGUMENT = {
+    "type": "dict",
+    "options": {
+        "directory": {"type": "path", "required": True},
+        "holder": {"type": "int", "required": True},
+        "linger_seconds": {"type": "int", "required": True},
+    },
+}
+
+# In sh, since an idle Python would take a sixth of the memory that we allow ourselves on a node.
+_WATCHDOG = """
+pid_file=$1 holders=$2 step=$3 misses=0
+while sleep "$step" && read -r pid <"$pid_file" && grep -qF -- "$pid_file" "/proc/$pid/cmdline"; do
+    misses=$((misses + 1))
+    for file in "$holders"/*; do
+        grep -q . "/proc/$(cat "$file")/cmdline" && [ -s "$file" ] && misses=0
+    done
+    [ "$misses" -lt 3 ] || kill "$pid"
+done 2>/dev/null
+"""
+
+
+@dataclass
+class Lease:
+    directory: str
+    holder: int  # the controller's process
+    linger_seconds: int
+
+    def __post_init__(self) -> None:
+        self._holders = Path(self.directory) / "holders"
+        self._own = self._holders / str(self.holder)
+
+    def hold(self, service: Service) -> None:
+        make_parent(self._holders)
+        self._own.write_text(f"{self.holder}\n")
+        runner = service.runtime_dir / "runner.pid"
+        with suppress(FileExistsError):
+            (self._holders / hashlib.sha256(os.fsencode(runner)).hexdigest()[:12]).symlink_to(runner)
+
+    def watch(self, service: Service) -> None:
+        watchdog = service.directory / "watchdog.pid"
+        detached.end(watchdog, str(service.pid_file))
+        arguments = [str(service.pid_file), str(self._holders), str(self.linger_seconds / 3)]
+        detached.spawn(["sh", "-c", _WATCHDOG, "watchdog", *arguments], watchdog, Path(os.devnull), {})
+
+    def release(self, service: Service) -> bool:
+        """End the service unless somebody else needs it. Returns whether it ended."""
+        if service.check_mode:
+            return False
+        # A runner that has just reported its end takes a moment to exit.
+        if not detached.wait_for(lambda: not any(map(live_pid, set(self._holders.glob("*")) - {self._own})), 2):
+            return False
+        shutil.rmtree(self._holders, ignore_errors=True)
+        detached.end(service.directory / "watchdog.pid", str(service.pid_file))
+        removed = detached.remove(service)
+        with suppress(OSError):
+            Path(self.directory).rmdir()
+        return removed

@@ -1,0 +1,44 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: meters_check
+short_description: Try the meters of one Telegraf
+version_added: 1.0.0
+description:
+  - Fails, naming the cause and the likely mend, if a meter is silent, unreachable or implausible.
+  - The role C(meters) calls it in its entry point C(check), which is the usual way to use it.
+options:
+  agent:
+    description: Which Telegraf, the node's own or the one that polls network meters.
+    type: str
+    choices: [node, collector]
+    required: true
+  runtime_dir:
+    description: The directory in memory under which the service writes.
+    type: str
+    required: true
+  telegraf:
+    description: What M(joulelab.storage.telegraf_agent) returned for this Telegraf.
+    type: dict
+    required: true
+author:
+  - The joulelab.storage maintainers (@joulelab)
+"""
+
+EXAMPLES = r"""
+- name: Try the meters
+  joulelab.storage.meters_check:
+    agent: node
+    runtime_dir: /run/joulelab
+    telegraf: "{{ telegraf_node }}"
+"""
+
+RETURN = r"""
+watts:
+  description: Each meter's present reading, by its id.
+  type: dict
+  returned: success
+"""

@@ -1,0 +1,102 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: telegraf_agent
+short_description: Run Telegraf for the inventory's meters
+version_added: 1.0.0
+description:
+  - Writes Telegraf's configuration from the meters, brings the program if the host lacks it, and starts it with
+    M(joulelab.storage.telegraf_service).
+  - The role C(telegraf) calls it with its variables, which is the usual way to use it.
+options:
+  agent:
+    description: Which Telegraf, the node's own or the one that polls network meters.
+    type: str
+    choices: [node, collector]
+    required: true
+  meters:
+    description: The node's meters, as in C(joulelab_meters).
+    type: list
+    elements: raw
+    default: []
+  shared_meters:
+    description: As in C(joulelab_shared_meters).
+    type: list
+    elements: raw
+    default: []
+  collector:
+    description: The host that polls network meters.
+    type: str
+    required: true
+  state:
+    description: V(provisioned) is V(started), but also removes the collector's Telegraf if no meter needs it.
+    type: str
+    choices: [provisioned, started, absent]
+    default: started
+  runtime_dir:
+    description: The directory in memory under which the service writes.
+    type: str
+    required: true
+  home:
+    description: Where a system service keeps its configuration.
+    type: str
+    required: true
+  lease:
+    description: Given for an embedded service, which ends itself once nobody holds it.
+    type: dict
+    suboptions:
+      directory:
+        description: Where the lab's embedded services record who holds them.
+        type: str
+        required: true
+      linger_seconds:
+        description: How long they outlive their last holder.
+        type: int
+        required: true
+  program:
+    description: Where the program comes from. The keys are C(source), C(file), C(version), C(directory),
+      C(cache_dir), C(archive_url), C(key_url) and C(key_fingerprint), as in the role.
+    type: dict
+    required: true
+  settings:
+    description: The keys are C(user), C(python), C(flush_seconds), C(buffer_points), C(conditions_seconds),
+      C(spool_hours) and C(collector_spool_hours), as in the role.
+    type: dict
+    required: true
+author:
+  - The joulelab.storage maintainers (@joulelab)
+"""
+
+EXAMPLES = r"""
+- name: Remove a node's Telegraf
+  joulelab.storage.telegraf_agent:
+    agent: node
+    state: absent
+    collector: localhost
+    runtime_dir: /run/joulelab
+    home: /var/lib/joulelab-telegraf
+    program: {}
+    settings: {}
+"""
+
+RETURN = r"""
+missing_packages:
+  description: Packages that the meters need and the host lacks.
+  type: list
+  returned: unless absent
+started_at:
+  description: When Telegraf started, on its host's clock.
+  type: float
+  returned: when it runs
+clock_offset_s:
+  description: Roughly how far the host's clock is ahead of the controller's.
+  type: float
+  returned: when it runs
+flush_seconds:
+  description: How often it writes.
+  type: float
+  returned: when it runs
+"""

@@ -1,0 +1,117 @@
+"""Samples into the bundle: what InfluxDB has, and what only the spools have, which InfluxDB then gets too."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+from ...module_utils._records.bundle import Bundle
+from ...module_utils._records.meter import Meter
+from .._influx.database import Database, DatabaseError, RejectedPointsError, quote
+from .._meters import schema
+from . import spools
+from .series import Points, Series
+from .spans import Spans, attempt_dirs
+from .spools import Spool
+
+_CLOCK = re.compile(r"clock,.* (\w+)=(\S+),(\w+)=(\S+) (\d+)")
+_CLOCK_REACH_S = 120  # the collector reads the database's clock every minute
+
+
+@dataclass
+class Collection:
+    bundle: Bundle
+    database: Database
+    added: int = 0
+    only_in_spools: int = 0
+    replayed: int = 0
+    warnings: dict[str, None] = field(default_factory=dict)
+    _database_is_down: bool = False
+
+    def run(self) -> None:
+        spans = Spans(self.bundle)
+        by_agent: dict[tuple[str, str], list[Meter]] = defaultdict(list)
+        for meter in self.bundle.meters:
+            if meter.clock:  # imported meters have none
+                by_agent["collector" if schema.polled_by_collector(meter) else "node", meter.clock].append(meter)
+        for node in self.bundle.manifest.get("nodes", {}):
+            kept = [folder / "spool.lp.gz" for folder in attempt_dirs(self.bundle, node)]
+            spool = Spool([*kept, spools.live_copy("node", node)])
+            folder, tags = self.bundle.conditions_dir(node), partial(schema.condition_tags, node)
+            columns = ("quantity", "source")
+            self._fill(Series(folder, spans.of_node(node), "conditions", "value", ("node", node), columns, tags), spool)
+            self._fill_meters(by_agent["node", node], spans, spool)
+        for (agent, host), meters in by_agent.items():
+            if agent == "collector":
+                spool = Spool([spools.live_copy(agent, host)])
+                self._note_clock(host, meters, spans, spool)
+                self._fill_meters(meters, spans, spool)
+
+    def _fill_meters(self, meters: list[Meter], spans: Spans, spool: Spool) -> None:
+        for meter in meters:
+            where = (self.bundle.samples_dir(meter.id), spans.of_meter(meter))
+            what = ("power", schema.field_of(meter), ("meter", meter.id), ("channel",), partial(schema.tags, meter))
+            self._fill(Series(*where, *what), spool)
+        self._replay(spool.other_lines)
+
+    def _fill(self, series: Series, spool: Spool) -> None:
+        stored: Points = {}
+        try:
+            stored = {} if self._database_is_down else series.in_database(self.database)
+        except DatabaseError as error:
+            self._give_up(error)
+        kept = series.in_bundle()
+        found = {**series.in_spool(spool), **stored}
+        new = {key: value for key, value in found.items() if key not in kept}
+        if new:
+            series.add_to_bundle(new)
+        self.added += len(new)
+        self.only_in_spools += sum(key not in stored for key in new)
+        lacking = {key: value for key, value in {**kept, **new}.items() if key not in stored}
+        self.replayed += len(lacking) * self._replay(series.lines(lacking))
+
+    def _replay(self, lines: Iterable[str]) -> bool:
+        try:
+            if not self._database_is_down:
+                self.database.write(lines)
+                return True
+        except RejectedPointsError as error:
+            self.warnings[f"The bundle is complete, but InfluxDB did not take all of it back. {error}"] = None
+        except DatabaseError as error:
+            self._give_up(error)
+        return False
+
+    def _give_up(self, error: DatabaseError) -> None:
+        self._database_is_down = True
+        self.warnings[f"{error} The samples come from the spools. Run collect.yml when InfluxDB is back."] = None
+
+    def _note_clock(self, host: str, meters: list[Meter], spans: Spans, spool: Spool) -> None:
+        """How the database's clock, to which the nodes compared theirs, stood to the collector's."""
+        attempts = sorted({span for meter in meters for node in meter.nodes for span in spans.of_node(node)})
+        if not attempts:
+            return
+        readings = {attempts[0][0]: {"offset_s": 0.0, "error_s": 0.0}}
+        if not self.database.on_collector:
+            wanted = [span for meter in meters for span in spans.of_meter(meter)]
+            start, end = min(wanted)[0] - _CLOCK_REACH_S, max(end for _start, end in wanted)
+            readings = {at: found for at, found in self._clock(host, start, end, spool).items() if start <= at <= end}
+        noted = {r["at"] for r in self.bundle.records() if r["type"] == "clock" and r["host"] == host}
+        for at, reading in sorted(readings.items()):
+            if at not in noted:
+                self.bundle.note({"type": "clock", "host": host, "at": at, **reading})
+                spans.add_offset(host, **reading)
+
+    def _clock(self, host: str, start: float, end: float, spool: Spool) -> dict[float, dict[str, float]]:
+        matches = filter(None, map(_CLOCK.fullmatch, spool.other_lines))
+        readings = {int(m[5]) / 1e9: {m[1]: float(m[2]), m[3]: float(m[4])} for m in matches}
+        times = f"time >= {round(start * 1e9)} AND time <= {round(end * 1e9)}"
+        select = f"SELECT offset_s, error_s FROM clock WHERE host = {quote(host)} AND {times}"
+        try:
+            for row in [] if self._database_is_down else self.database.query(select):
+                readings[row["time"] / 1e9] = {name: float(row[name]) for name in ("offset_s", "error_s")}
+        except DatabaseError as error:
+            self._give_up(error)
+        return readings

@@ -1,0 +1,60 @@
+"""Reading Telegraf's spools, which hold what InfluxDB may have missed."""
+
+from __future__ import annotations
+
+import gzip
+import re
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ansible import constants
+
+from ...module_utils._records.bundle import file_name
+
+_SAMPLE = re.compile(r"((?:power|conditions),.*) (watts|joules|value)=(\S+) (\d+)\n")
+_TAG = re.compile(r",(\w+)=((?:\\.|[^,\\])*)")
+
+
+def live_copy(agent: str, host: str) -> Path:
+    """Where one task leaves a spool for the next. Ansible removes the folder when the playbook ends."""
+    return Path(constants.DEFAULT_LOCAL_TMP, f"spool-{agent}-{file_name(host)}.lp.gz")
+
+
+def tags_of(series: str) -> dict[str, str]:
+    return {name: re.sub(r"\\(.)", r"\1", value) for name, value in _TAG.findall(series)}
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """As far as it can be read: a node that lost power leaves a torn end."""
+    with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error):
+        with gzip.open(path, "rt", encoding="utf-8", errors="replace", newline="\n") as stream:
+            yield from stream
+
+
+class Spool:
+    """Samples in arrays, since a collector's spool can hold millions."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.other_lines: dict[str, None] = {}  # events and clock readings, each once
+        series: dict[tuple[str, str], tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("d")))
+        for path in paths:
+            for line in _lines(path):
+                match = _SAMPLE.fullmatch(line)
+                if match:
+                    with suppress(ValueError):
+                        value = float(match[3])
+                        times, values = series[match[1], match[2]]
+                        times.append(int(match[4]))
+                        values.append(value)
+                elif line.startswith(("event,", "clock,")) and line.endswith("\n"):
+                    self.other_lines[line[:-1]] = None
+        self._series = [(tags_of(head), field, arrays) for (head, field), arrays in series.items()]
+
+    def points(self, field: str, tag: str, value: str) -> Iterator[tuple[dict[str, str], Iterable[tuple[int, float]]]]:
+        for tags, name, (times, values) in self._series:
+            if name == field and tags.get(tag) == value:
+                yield tags, zip(times, values, strict=True)

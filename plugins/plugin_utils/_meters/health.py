@@ -1,0 +1,86 @@
+"""Whether meters report, and whether what they report can be power."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import defaultdict
+
+from ...module_utils._records.meter import Meter
+from .._influx.database import Database, quote
+from . import catalog, schema
+from .source import key_of
+
+_GRACE_S = 45  # for a flush, and for a node's clock that is somewhat off
+_MOST_WATTS = {"wall": 50_000, "board": 20_000, "cpu": 5_000, "dram": 2_000, "disk": 500}
+
+Samples = dict[str, list[tuple[float, float]]]  # by channel: epoch seconds and value, oldest first
+
+
+def patience_s(meter: Meter) -> float:
+    return 3 * schema.spacing_s(meter) + schema.delay_s(meter)
+
+
+def recent(database: Database, meters: list[Meter], since: float) -> dict[str, Samples]:
+    """The last few samples of each channel, by meter id."""
+    names = " OR ".join(f"meter = {quote(meter.id)}" for meter in meters)
+    found: dict[str, Samples] = {meter.id: defaultdict(list) for meter in meters}
+    fields = {meter.id: schema.field_of(meter) for meter in meters}
+    select = f"SELECT watts, joules FROM power WHERE ({names}) AND time > {round(since * 1e9)}"
+    for row in database.query(f"{select} GROUP BY meter, channel ORDER BY time DESC LIMIT 4") if meters else []:
+        if row.get(fields[row["meter"]]) is not None:
+            found[row["meter"]][row["channel"]].insert(0, (row["time"] / 1e9, row[fields[row["meter"]]]))
+    return found
+
+
+def _reports(meter: Meter, samples: Samples, since: float) -> bool:
+    return all(samples[channel] and samples[channel][-1][0] > since for channel in meter.channels)
+
+
+def silent(database: Database, meters: list[Meter]) -> list[Meter]:
+    """Those with a channel that has no recent sample. Raises DatabaseError if InfluxDB cannot say."""
+    now = time.time() - _GRACE_S
+    found = recent(database, meters, now - max(map(patience_s, meters), default=0))
+    return [meter for meter in meters if not _reports(meter, found[meter.id], now - patience_s(meter))]
+
+
+def _watts(meter: Meter, samples: list[tuple[float, float]], wrap: float | None) -> float:
+    if meter.reading != "counter" or abs(samples[-1][1]) >= schema.OVERFLOW:
+        return samples[-1][1]
+    steps = [after[1] - before[1] for before, after in zip(samples, samples[1:], strict=False)]
+    return sum(step + (wrap or 0) * (step < 0) for step in steps) / (samples[-1][0] - samples[0][0])
+
+
+def watts(meter: Meter, samples: Samples) -> float:
+    return sum(_watts(meter, samples[channel], wrap) for channel, wrap in meter.channels.items())
+
+
+def implausible(meter: Meter, power: float) -> str | None:
+    """Why this cannot be what a running machine draws."""
+    if abs(power) >= schema.OVERFLOW:
+        return "it reports an overflow. Choose a larger range on the instrument."
+    if power < 0:
+        return f"it reads {power:.4g} W. Turn the sensor round, or give it a negative scale."
+    if power > _MOST_WATTS[meter.scope]:
+        return f"it reads {power:.4g} W, too much for the scope {meter.scope}. Check its unit and scale."
+    # A disk may sleep, and a coarse counter such as one of watt-hours may not have ticked yet.
+    if power == 0 and meter.scope != "disk" and (meter.reading != "counter" or meter.resolution_j):
+        return "it reads 0 W while the node runs. Check that it is the right outlet or sensor, and switched on."
+    return None
+
+
+def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
+    """`errors` are Telegraf's, newest first."""
+    if not running:
+        return f"Telegraf has ended on {meter.clock}. {errors[0] if errors else 'Its log gives no reason.'}"
+    key = key_of(meter.id)
+    for error in errors:
+        if key in error:
+            cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2])
+            # A query may hold a token.
+            cause = re.sub(r"\?[^\s\]\"]*", "", cause).rstrip(' ."')
+            return f"{cause[:400]}. {catalog.TYPES[meter.type].advice}"
+    for error in errors:
+        if "outputs.influxdb" in error and "Error writing to" not in error:
+            return f"Telegraf on {meter.clock} cannot write to InfluxDB: {error[:400]}. Check influxdb_node_url."
+    return f"it sends nothing. {catalog.TYPES[meter.type].advice}"

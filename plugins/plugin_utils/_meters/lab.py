@@ -1,0 +1,81 @@
+"""The meters of a node, and those that the collector polls for the whole lab."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...module_utils._errors import JoulelabError
+from .._action import plain
+from . import auto, catalog, parts
+from .source import Entry, Sensors, Source
+
+ARGUMENTS: dict[str, Any] = {
+    "meters": {"type": "list", "elements": "raw", "default": []},
+    "shared_meters": {"type": "list", "elements": "raw", "default": []},
+    "collector": {"type": "str", "required": True},
+}
+
+
+def entries(raw: Any, node: str | None) -> list[Entry]:
+    """`node` is None for the shared meters."""
+    found: dict[str, Entry] = {}
+    for item in raw if isinstance(raw, list) else [raw]:
+        with catalog.about(item, node):
+            entry = catalog.checked(item, shared=node is None)
+            if found.setdefault(entry["name"], entry) is not entry:
+                raise JoulelabError("two meters have this name. Rename one.")
+    return list(found.values())
+
+
+def _built(
+    selection: list[Entry], node: str | None, collector: str, sensors: Sensors | None = None
+) -> Iterator[Source]:
+    for entry in selection:
+        with catalog.about(entry, node):
+            if entry["type"] == "auto" and node and sensors:
+                yield from auto.expand(entry, node, collector, sensors)
+            else:
+                yield catalog.build(entry, node, collector, sensors)
+
+
+def on_node(raw: Any, node: str, collector: str, sensors: Sensors) -> list[Source]:
+    return list(_built([e for e in entries(raw, node) if not catalog.on_network(e)], node, collector, sensors))
+
+
+def _on_network(raw: Any, node: str | None, collector: str) -> list[Source]:
+    return list(_built([entry for entry in entries(raw, node) if catalog.on_network(entry)], node, collector))
+
+
+def of_node(arguments: dict[str, Any], node: str, nodes: list[str], sensors: Sensors) -> list[Source]:
+    """All that measures the node: its sensors, its network meters, and the shared meters that power it."""
+    collector = arguments["collector"]
+    shared = _on_network(arguments["shared_meters"], None, collector)
+    for source in shared:
+        with catalog.about({"name": source.meter.name}, None):
+            for member in parts.distinct(source.meter.nodes, "powers"):
+                if member not in nodes:
+                    raise catalog.choose(member, nodes, "node")
+    sources = [
+        *on_node(arguments["meters"], node, collector, sensors),
+        *_on_network(arguments["meters"], node, collector),
+        *(source for source in shared if node in source.meter.nodes),
+    ]
+    for attribute in ("name", "id"):
+        names = [getattr(source.meter, attribute) for source in sources]
+        for name in names:
+            if names.count(name) > 1:
+                raise JoulelabError(f"Two of the meters of {node} are called {name!r}. Rename one.")
+    return sources
+
+
+def on_collector(arguments: dict[str, Any], variables: Mapping[str, Any]) -> list[Source]:
+    """Those of every node in the inventory: under --limit the others may be in a sweep of their own."""
+    hosts, collector = variables["hostvars"], arguments["collector"]
+    # Meters that are set in the play are not among any host's variables, and hold for all.
+    in_inventory = "joulelab_meters" in hosts[variables["inventory_hostname"]]
+    sources = _on_network(arguments["shared_meters"], None, collector)
+    for node in sorted(variables["groups"].get("nodes", [])):
+        raw = hosts[node].get("joulelab_meters", [] if in_inventory else arguments["meters"])
+        sources += _on_network(plain(raw), node, collector)
+    return sources

@@ -1,0 +1,125 @@
+"""What several meter types are made of."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+from ...module_utils._errors import JoulelabError
+from .source import Channel, Entry, Source
+
+ADDRESS = {"address": {"type": "str", "required": True}}
+LOGIN = {"username": {"type": "str"}, "password": {"type": "str"}}
+TLS = {"validate_certs": {"type": "bool", "default": True}}
+TEXT_INPUT = {"data_format": "value", "data_type": "string"}
+TIMEOUT = "3s"
+
+_LOCATORS = {"type": "list", "elements": "raw"}
+PRODUCT = {"ac": {"type": "bool"}, "power_factor": {"type": "float"}}
+QUANTITIES = {
+    **dict.fromkeys(("watts", "joules", "volts", "amps"), _LOCATORS),
+    "scale": {"type": "float", "default": 1.0},
+    "wraps_at": {"type": "float"},
+    **PRODUCT,
+}
+
+
+def split(address: str, scheme: str) -> SplitResult:
+    """`host`, `host:port`, an IPv6 address, or any of them as a URL."""
+    if "://" not in address:
+        address = (
+            f"{scheme}://[{address}]" if address.count(":") > 1 and "[" not in address else f"{scheme}://{address}"
+        )
+    try:
+        parts = urlsplit(address)
+        valid = bool(parts.hostname) and parts.port != 0 and not any(map(str.isspace, address))
+    except ValueError:
+        valid = False
+    if not valid:
+        raise JoulelabError("its address is not a host, or a host and a port such as plug.example.org:8080.")
+    if "@" in parts.netloc:
+        raise JoulelabError("its address holds a login, which would reach logs. Use the keys username and password.")
+    return parts
+
+
+def url(address: str, scheme: str, port: int | None = None) -> str:
+    parts = split(address, scheme)
+    default = f":{port}" if port and not parts.port else ""
+    return f"{parts.scheme}://{parts.netloc}{default}{parts.path.rstrip('/')}"
+
+
+def public(address: str) -> dict[str, str]:
+    """The part of an address that may go into a bundle."""
+    return {"address": split(address, "any").netloc}
+
+
+def distinct(values: list[Any], key: str) -> list[Any]:
+    if not values or any(values.count(value) > 1 for value in values):
+        raise JoulelabError(f"{key} must name at least one item, and none twice, since they are summed.")
+    return values
+
+
+def product(entry: Entry) -> tuple[float, bool]:
+    """For volts x amps: the factor that makes watts of it, and whether it stays apparent power."""
+    factor = entry["power_factor"]
+    if factor is not None and not 0 < factor <= 1:
+        raise JoulelabError("power_factor must be above 0 and at most 1.")
+    on_ac = entry["ac"] if entry["ac"] is not None else (entry["scope"] or "wall") == "wall"
+    return factor or 1.0, on_ac and factor is None
+
+
+def quantities(entry: Entry, period_s: float = 1.0) -> tuple[dict[str, Any], dict[str, Channel]]:
+    """What a generic meter declares, and its channels. Their readings are the user's locators, as text."""
+    given = [key for key in ("watts", "joules", "volts", "amps") if entry[key] is not None]
+    if given not in (["watts"], ["joules"], ["volts", "amps"]):
+        raise JoulelabError("say where its reading is with one of: watts; joules, for a counter; volts and amps.")
+    if not entry["scale"] or (entry["wraps_at"] is not None and (given != ["joules"] or entry["wraps_at"] <= 0)):
+        raise JoulelabError("scale cannot be 0, and wraps_at is a positive number that goes with joules.")
+    declared: dict[str, Any] = {"scope": "wall", "period_s": period_s}
+    names = distinct([str(locator) for locator in entry[given[-1]]], given[-1])
+    if given == ["volts", "amps"]:
+        volts = [str(locator) for locator in entry["volts"]]
+        if len(volts) not in (1, len(names)):
+            raise JoulelabError("volts must name one reading, or as many as amps.")
+        factor, declared["apparent"] = product(entry)
+        pairs = zip(volts * len(names), names, strict=False)
+        return declared, {amps: Channel([volt, amps], entry["scale"] * factor) for volt, amps in pairs}
+    if given == ["joules"]:
+        declared["reading"] = "counter"
+    wrap = entry["wraps_at"] and entry["wraps_at"] * entry["scale"]
+    return declared, {name or "value": Channel([name], entry["scale"], wrap) for name in names}
+
+
+def readings(channels: dict[str, Channel]) -> list[str]:
+    return list(dict.fromkeys(name for channel in channels.values() for name in channel.readings))
+
+
+def from_json(entry: Entry, location: str, declared: dict[str, Any], channels: dict[str, Channel]) -> Source:
+    settings = {
+        "urls": [location],
+        "timeout": TIMEOUT,
+        "username": entry["username"],
+        "password": entry["password"],
+        "headers": entry.get("headers"),
+        "insecure_skip_verify": not entry.get("validate_certs", True),
+        **TEXT_INPUT,
+    }
+    return Source({**declared, "details": public(location)}, channels, "http", settings, extract="from_json")
+
+
+def from_files(declared: dict[str, Any], channels: dict[str, Channel], files: dict[str, dict[str, Any]]) -> Source:
+    """`files` holds, for each reading, the file as sensors_info describes it."""
+    for file in files.values():
+        if not file["permitted"]:
+            raise JoulelabError(
+                f"only root may read {file['path']}. Set joulelab_become: true, or give this user read access to it."
+            )
+    tables = [{"file": file["path"], "dest": name, "conversion": "string"} for name, file in files.items()]
+    needs_root = not all(file["public"] for file in files.values())
+    return Source(declared, channels, "multifile", {"file": tables}, capabilities=["dac_read_search"] * needs_root)
+
+
+def command(argv: list[str], environment: list[str] | None = None) -> dict[str, Any]:
+    """The settings of the input `exec`, for a program whose output is text."""
+    return {"commands": [shlex.join(argv)], "environment": environment, "timeout": "5s", **TEXT_INPUT}

@@ -1,0 +1,34 @@
+"""The one shape that samples have in InfluxDB and in the spools. docs/meters.md describes it."""
+
+from __future__ import annotations
+
+from ...module_utils._records.meter import Meter
+
+OVERFLOW = 9.9e37  # what instruments say for "no data"
+
+
+def field_of(meter: Meter) -> str:
+    return "joules" if meter.reading == "counter" else "watts"
+
+
+def tags(meter: Meter, channel: str) -> dict[str, str]:
+    node = {} if meter.id == meter.name else {"node": meter.nodes[0]}
+    return {"meter": meter.id, "channel": channel, "scope": meter.scope, "origin": meter.origin, **node}
+
+
+def polled_by_collector(meter: Meter) -> bool:
+    return "polled_from" in meter.details
+
+
+def spacing_s(meter: Meter) -> float:
+    """The usual time from one new value to the next."""
+    return max(meter.period_s or 0, meter.interval_s or 0)
+
+
+def delay_s(meter: Meter) -> float:
+    """How long a sample may take to reach Telegraf."""
+    return float(meter.details.get("delay_s", 0))
+
+
+def condition_tags(node: str, quantity: str, source: str) -> dict[str, str]:
+    return {"node": node, "quantity": quantity, "source": source}

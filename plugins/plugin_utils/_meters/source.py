@@ -1,0 +1,65 @@
+"""A meter as Telegraf needs to know it: what to poll, and how readings become watts or joules."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils._records.meter import Meter
+
+Entry = dict[str, Any]  # one item of joulelab_meters, checked and with its defaults
+Sensors = dict[str, Any]  # what the module sensors_info found on the node
+
+
+def key_of(meter_id: str) -> str:
+    """Marks a meter's input and its lines in Telegraf's log, whatever characters its name has."""
+    return "m" + hashlib.sha256(meter_id.encode()).hexdigest()[:12]
+
+
+@dataclass
+class Channel:
+    """The product of some raw readings and a scale."""
+
+    readings: list[str]
+    scale: float = 1.0
+    wraps_at_j: float | None = None
+
+
+@dataclass
+class Source:
+    declared: dict[str, Any]  # the type's defaults for the fields of Meter
+    channels: dict[str, Channel]
+
+    # Either a stock input and its settings, or a job for one of our readers.
+    plugin: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    job: dict[str, Any] | None = None
+    written_by_user: bool = False
+
+    # The Starlark function that finds the raw readings in the input's metric: one of convert.star, or the type's own.
+    extract: str = "from_fields"
+    starlark: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+
+    capabilities: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    devices: list[str] = field(default_factory=list)
+    needs: dict[str, str] = field(default_factory=dict)  # "program:x" or "python:x", and the package that has it
+    warnings: list[str] = field(default_factory=list)
+
+    meter: Meter = field(init=False)  # the catalog completes the source with it
+
+    @property
+    def key(self) -> str:
+        return key_of(self.meter.id)
+
+
+@dataclass(frozen=True)
+class MeterType:
+    options: dict[str, Any]  # its inventory keys, as an Ansible argument spec
+    advice: str  # the likely mend when it is silent
+    # One of the two, or both. With both, an `address` makes it a network meter.
+    on_node: Callable[[Entry, Sensors], Source] | None = None
+    on_collector: Callable[[Entry], Source] | None = None

@@ -1,0 +1,42 @@
+"""APC rack PDUs."""
+
+from __future__ import annotations
+
+from ....module_utils._errors import JoulelabError
+from .. import parts
+from ..source import Channel, Entry, MeterType, Source
+from . import snmp
+
+_OUTLET_WATTS = ".1.3.6.1.4.1.318.1.1.26.9.4.3.1.7"
+_UNIT = {"rpdu2": (".1.3.6.1.4.1.318.1.1.26.4.3.1.5.1", 10.0), "rpdu": (".1.3.6.1.4.1.318.1.1.12.1.16.0", 1.0)}
+
+_STARLARK = """
+def from_apc(metric, source):
+    if -1 in metric.fields.values():
+        complain(source, "it answers -1, which means that this model does not meter that")
+        return None
+    return from_fields(metric, source)
+"""
+
+
+def _build(entry: Entry) -> Source:
+    if entry["outlets"] is None:
+        oid, step_w = _UNIT[entry["mib"]]
+        channels = {"unit": Channel([oid], step_w)}
+    elif entry["mib"] == "rpdu":
+        raise JoulelabError("the older rPDU meters only the whole unit. Leave `outlets` out.")
+    else:
+        step_w = 1.0
+        channels = {
+            f"outlet {n}": Channel([f"{_OUTLET_WATTS}.{n}"]) for n in parts.distinct(entry["outlets"], "outlets")
+        }
+    source = snmp.polling(entry, {"scope": "wall", "period_s": 2.0, "resolution_w": step_w}, channels)
+    source.extract, source.starlark = "from_apc", _STARLARK
+    return source
+
+
+TYPE = MeterType(
+    {**snmp.CONNECTION, **snmp.OUTLETS, "mib": {"type": "str", "choices": list(_UNIT), "default": "rpdu2"}},
+    f"{snmp.ADVICE} Only metered-by-outlet models have `outlets`, and old ones need `mib: rpdu`.",
+    on_collector=_build,
+)

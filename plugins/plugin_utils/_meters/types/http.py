@@ -1,0 +1,18 @@
+"""Anything that answers an HTTP request with JSON."""
+
+from __future__ import annotations
+
+from .. import parts
+from ..source import Entry, MeterType, Source
+
+
+def _build(entry: Entry) -> Source:
+    entry = {**entry, "headers": {name: str(value) for name, value in entry["headers"].items()} or None}
+    return parts.from_json(entry, parts.split(entry["address"], "http").geturl(), *parts.quantities(entry))
+
+
+TYPE = MeterType(
+    {**parts.ADDRESS, **parts.LOGIN, **parts.TLS, **parts.QUANTITIES, "headers": {"type": "dict", "default": {}}},
+    "Fetch the address with curl from the collector, and compare the reply with the path that you gave.",
+    on_collector=_build,
+)

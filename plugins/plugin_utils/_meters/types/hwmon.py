@@ -1,0 +1,90 @@
+"""The kernel's hardware monitors: INA2xx, INA3221, the ACPI power meter, Ampere's SoCs, and others by name."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ....module_utils._errors import JoulelabError, UnsupportedError
+from .. import parts
+from ..source import Channel, Entry, MeterType, Sensors, Source
+
+_SCOPES = {r"ina\d+x?": "board", "power_meter": "wall", "apm_xgene": "cpu", "smpro": "cpu"}
+# Where a chip has one of these, its other rails lie inside them or belong to another scope.
+_WHOLES = (["VDD_IN"], ["POM_5V_IN"], ["CORE", "SOC"])
+_KINDS = {  # in order of preference: the file, and what turns it into watts or joules
+    r"energy(\d+)_input": 1e-6,
+    r"power(\d+)_input": 1e-6,
+    r"power(\d+)_average": 1e-6,
+    r"in_power(\d+)_input": 1e-3,
+    r"curr([1-3])_input": 1e-6,  # mA, times mV. An INA3221's higher numbers are sums and shunt voltages.
+}
+
+
+def _scope(chip: dict[str, Any]) -> str | None:
+    return next((scope for pattern, scope in _SCOPES.items() if re.fullmatch(pattern, chip["name"])), None)
+
+
+def known_chips(sensors: Sensors) -> list[dict[str, Any]]:
+    return [chip for chip in sensors["hwmon"] if _scope(chip)]
+
+
+def _chip(entry: Entry, sensors: Sensors) -> dict[str, Any]:
+    chips = sensors["hwmon"] if entry["chip"] or entry["device"] else known_chips(sensors)
+    chips = [c for c in chips if entry["chip"] in (None, c["name"]) and entry["device"] in (None, c["device"])]
+    if len(chips) != 1:
+        offered = "; ".join(f"chip: {c['name']}, device: {c['device']}" for c in sensors["hwmon"])
+        mend = f"Choose one of: {offered}." if offered else "Load the sensor's driver, or use another meter."
+        raise UnsupportedError(f"{len(chips) or 'no'} hwmon power sensors match. {mend}")
+    return chips[0]
+
+
+def _rails(files: dict[str, Any]) -> dict[str, Channel]:
+    for pattern, scale in _KINDS.items():
+        rails: dict[str, Channel] = {}
+        for name in files:
+            match = re.fullmatch(pattern, name)
+            if not match:
+                continue
+            stem = f"in{match[1]}" if name.startswith("curr") else name.rpartition("_")[0]
+            readings = [f"{stem}_input", name] if name.startswith("curr") else [name]
+            label = files.get(f"{stem}_label", {}).get("value") or stem
+            if set(readings) <= set(files):
+                rails[f"{label} ({stem})" if label in rails else label] = Channel(readings, scale)
+        if rails:
+            return rails
+    raise UnsupportedError("that chip reports neither power, nor energy, nor current with voltage.")
+
+
+def _build(entry: Entry, sensors: Sensors) -> Source:
+    chip = _chip(entry, sensors)
+    files, rails = chip["files"], _rails(chip["files"])
+    if not (_scope(chip) or entry["scope"] or entry["disk"]):
+        raise JoulelabError(f"what {chip['name']} measures is not known. State its scope.")
+    if entry["scope"] == "dram":
+        usual = [name for name in rails if name.startswith("DIMM")] or list(rails)
+    else:
+        usual = next((whole for whole in _WHOLES if set(whole) <= set(rails)), list(rails))
+    for name in parts.distinct(entry["rails"] or usual, "rails"):
+        if name not in rails:
+            raise UnsupportedError(f"{chip['name']} has no rail {name!r}; it has {', '.join(rails)}.")
+    channels = {name: rails[name] for name in entry["rails"] or usual}
+    readings = parts.readings(channels)
+    declared = {"scope": _scope(chip), "period_s": None, "interval_s": 0.5, "details": {"chip": chip["name"]}}
+    timer = "update_interval"
+    if readings[0].startswith("energy"):
+        declared["reading"] = "counter"
+    elif readings[0].endswith("_average"):
+        declared.update(reading="mean", period_s=1.0, resolution_w=1.0)
+        timer = f"{readings[0]}_interval"
+    milliseconds = files.get(timer, {}).get("value") or ""
+    if milliseconds.isdigit() and int(milliseconds):
+        declared["period_s"] = int(milliseconds) / 1000
+    return parts.from_files(declared, channels, {name: files[name] for name in readings})
+
+
+TYPE = MeterType(
+    {"chip": {"type": "str"}, "device": {"type": "str"}, "rails": {"type": "list", "elements": "str"}},
+    "Check its files under /sys/class/hwmon, and for an INA chip that shunt_resistor is right.",
+    on_node=_build,
+)

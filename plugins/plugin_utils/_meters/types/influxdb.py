@@ -1,0 +1,37 @@
+"""Power that the lab already stores in an InfluxDB of its own. Our reader relays it with its own time stamps."""
+
+from __future__ import annotations
+
+from ....module_utils._node.influx import identifier, quote
+from .. import parts
+from ..source import Entry, MeterType, Source
+
+
+def _build(entry: Entry) -> Source:
+    declared, channels = parts.quantities(entry, period_s=10.0)
+    declared["details"] = {**parts.public(entry["address"]), "measurement": entry["measurement"]}
+    fields = ", ".join(map(identifier, parts.readings(channels)))
+    conditions = [f"{identifier(tag)} = {quote(str(value))} AND " for tag, value in entry["tags"].items()]
+    client = {key: entry[key] for key in ("username", "password", "token")}
+    client.update(url=parts.url(entry["address"], "http"), name=entry["database"], verify=entry["validate_certs"])
+    select = f"SELECT {fields} FROM {identifier(entry['measurement'])} WHERE {''.join(conditions)}"
+    declared["details"]["delay_s"] = entry["delay_s"]
+    job = {"client": client, "select": select, "fields": parts.readings(channels), "delay_s": entry["delay_s"]}
+    return Source(declared, channels, job=job)
+
+
+TYPE = MeterType(
+    {
+        **parts.ADDRESS,
+        **parts.LOGIN,
+        **parts.TLS,
+        **parts.QUANTITIES,
+        "token": {"type": "str"},
+        "database": {"type": "str", "required": True},
+        "measurement": {"type": "str", "required": True},
+        "tags": {"type": "dict", "default": {}},
+        "delay_s": {"type": "float", "default": 15.0},
+    },
+    "Check the port, the login, and that the measurement has recent points with these tags and fields.",
+    on_collector=_build,
+)

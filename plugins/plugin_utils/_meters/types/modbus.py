@@ -1,0 +1,53 @@
+"""Modbus meters, over TCP or on a serial port of the collector."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils._errors import JoulelabError
+from .. import parts
+from ..source import Entry, MeterType, Source
+
+_DATA_TYPES = ["int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
+
+
+def _build(entry: Entry) -> Source:
+    declared, channels = parts.quantities(entry)
+    registers = parts.readings(channels)
+    if not all(text.isdigit() and int(text) < 2**16 for text in registers):
+        raise JoulelabError("its readings must be register addresses from 0 to 65535, as sent on the wire.")
+    serial = entry["address"].startswith("/")
+    link: dict[str, Any]
+    if serial:
+        line = {"baud_rate": entry["baud_rate"], "data_bits": 8, "parity": entry["parity"][0].upper(), "stop_bits": 1}
+        link = {"controller": f"file://{entry['address']}", "transmission_mode": "RTU", **line}
+    else:
+        link = {"controller": parts.url(entry["address"], "tcp", 502)}
+        declared["details"] = parts.public(entry["address"])
+    request = {
+        "slave_id": entry["unit"],
+        "byte_order": entry["byte_order"],
+        "register": entry["register_type"],
+        "fields": [
+            {"address": int(text), "name": text, "type": entry["data_type"].upper(), "output": "FLOAT64"}
+            for text in registers
+        ],
+    }
+    settings = {"name": "meter", "timeout": "1s", "configuration_type": "request", **link, "request": [request]}
+    return Source(declared, channels, "modbus", settings, groups=["dialout"] * serial)
+
+
+TYPE = MeterType(
+    {
+        **parts.ADDRESS,
+        **parts.QUANTITIES,
+        "unit": {"type": "int", "default": 1},
+        "register_type": {"type": "str", "choices": ["input", "holding"], "default": "input"},
+        "data_type": {"type": "str", "choices": _DATA_TYPES, "default": "float32"},
+        "byte_order": {"type": "str", "choices": ["ABCD", "DCBA", "BADC", "CDAB"], "default": "ABCD"},
+        "baud_rate": {"type": "int", "default": 9600},
+        "parity": {"type": "str", "choices": ["none", "even", "odd"], "default": "none"},
+    },
+    "Check unit, register_type, data_type and byte_order in its manual; addresses count from 0.",
+    on_collector=_build,
+)

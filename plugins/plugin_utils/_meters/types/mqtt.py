@@ -1,0 +1,35 @@
+"""A meter that publishes to an MQTT broker: a bare number, or JSON."""
+
+from __future__ import annotations
+
+from ....module_utils._errors import JoulelabError
+from .. import parts
+from ..source import Entry, MeterType, Source
+
+
+def _build(entry: Entry) -> Source:
+    if {"+", "#"} & set(entry["topic"]):
+        raise JoulelabError("a topic with wildcards could mix several meters. Name one topic.")
+    if all(entry[key] is None for key in ("watts", "joules", "volts", "amps")):
+        entry = {**entry, "watts": [""]}
+    declared, channels = parts.quantities(entry, period_s=10.0)
+    secure = parts.split(entry["address"], "tcp").scheme in ("ssl", "tls", "mqtts")
+    settings = {
+        "servers": [parts.url(entry["address"], "tcp", 8883 if secure else 1883)],
+        "topics": [entry["topic"]],
+        "username": entry["username"],
+        "password": entry["password"],
+        "insecure_skip_verify": not entry["validate_certs"],
+        "connection_timeout": parts.TIMEOUT,
+        "startup_error_behavior": "retry",  # or one broker that is down would keep every other meter from starting
+        **parts.TEXT_INPUT,
+    }
+    declared["details"] = {**parts.public(entry["address"]), "topic": entry["topic"]}
+    return Source(declared, channels, "mqtt_consumer", settings, extract="from_json")
+
+
+TYPE = MeterType(
+    {**parts.ADDRESS, **parts.LOGIN, **parts.TLS, **parts.QUANTITIES, "topic": {"type": "str", "required": True}},
+    "Watch the topic with mosquitto_sub, and set `period` to how often the meter publishes.",
+    on_collector=_build,
+)

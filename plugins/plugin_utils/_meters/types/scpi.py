@@ -1,0 +1,61 @@
+"""Bench instruments through PyVISA: a power analyser, or an oscilloscope with a voltage and a current channel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils._errors import JoulelabError
+from .. import parts
+from ..source import Channel, Entry, MeterType, Source
+
+_ANALYSER_SETUP = [":NUM:FORM ASC", ":NUM:NORM:ITEM1 P,1", ":NUM:NORM:NUM 1"]  # Yokogawa's WT300 series
+_ANALYSER_QUERY = ":NUM:NORM:VAL?"
+_PROBE = {
+    "type": "dict",
+    "options": {
+        "channel": {"type": "int", "required": True},
+        "offset": {"type": "float", "default": 0.0},
+        "scale": {"type": "float", "default": 1.0},
+    },
+}
+
+
+def _build(entry: Entry) -> Source:
+    resource = entry["address"]
+    if "::" not in resource or not resource[0].isalpha() or resource.startswith("["):
+        address = parts.split(resource, "tcp")
+        resource = f"TCPIP::{address.hostname}::{address.port or 5025}::SOCKET"
+    if (entry["volts"] is None) != (entry["amps"] is None) or (entry["volts"] and entry["query"]):
+        raise JoulelabError("an oscilloscope needs both volts and amps, and a power analyser neither.")
+    job = {key: entry[key] for key in ("volts", "amps", "query", "setup")}
+    declared: dict[str, Any] = {"scope": "wall", "details": {"resource": resource}}
+    if entry["volts"]:
+        if entry["volts"]["channel"] == entry["amps"]["channel"]:
+            raise JoulelabError("volts and amps must be different channels.")
+        declared.update(period_s=None, interval_s=0.5)
+        declared["details"] = {"resource": resource, "volts": entry["volts"], "amps": entry["amps"]}
+    else:
+        declared.update(reading="mean", period_s=0.25)
+        if not entry["query"]:
+            job.update(query=_ANALYSER_QUERY, setup=_ANALYSER_SETUP + entry["setup"])
+    return Source(
+        declared,
+        {"power": Channel(["watts"], entry["scale"])},
+        job={"resource": resource, **job},
+        groups=["dialout", "plugdev"],
+        needs={"python:pyvisa_py": "python3-pyvisa-py"},
+    )
+
+
+TYPE = MeterType(
+    {
+        **parts.ADDRESS,
+        "query": {"type": "str"},
+        "setup": {"type": "list", "elements": "str", "default": []},
+        "scale": {"type": "float", "default": 1.0},
+        "volts": _PROBE,
+        "amps": _PROBE,
+    },
+    "Check that it answers *IDN? at this address, that no other program holds it, and that its range fits.",
+    on_collector=_build,
+)

@@ -1,0 +1,27 @@
+"""Shelly plugs, relays and energy meters. Our reader polls them, since Telegraf has no digest authentication."""
+
+from __future__ import annotations
+
+from .. import parts
+from ..source import Channel, Entry, MeterType, Source
+
+
+def _build(entry: Entry) -> Source:
+    outlets = parts.distinct(entry["outlets"], "outlets")
+    return Source(
+        {"scope": "wall", "period_s": 1.0, "resolution_w": 0.1, "details": parts.public(entry["address"])},
+        {f"outlet {number}": Channel([str(number)]) for number in outlets},
+        job={
+            "url": parts.url(entry["address"], "http"),
+            "outlets": outlets,
+            "username": entry["username"] or "admin",
+            "password": entry["password"],
+        },
+    )
+
+
+TYPE = MeterType(
+    {**parts.ADDRESS, **parts.LOGIN, "outlets": {"type": "list", "elements": "int", "default": [0]}},
+    "Check the address and the password, that this model measures power, and that its outlets count from 0.",
+    on_collector=_build,
+)

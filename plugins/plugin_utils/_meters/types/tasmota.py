@@ -1,0 +1,28 @@
+"""Plugs that run Tasmota."""
+
+from __future__ import annotations
+
+from ....module_utils._errors import JoulelabError
+from .. import parts
+from ..source import Channel, Entry, MeterType, Source
+
+_POWER = "StatusSNS.ENERGY.Power"
+
+
+def _build(entry: Entry) -> Source:
+    channels = {"outlet": Channel([_POWER])}
+    if entry["outlets"] is not None:
+        if min(parts.distinct(entry["outlets"], "outlets")) < 1:
+            raise JoulelabError("Tasmota's outlets count from 1.")
+        channels = {f"outlet {number}": Channel([f"{_POWER}.{number - 1}"]) for number in entry["outlets"]}
+    # The login goes in a header: in the URL, where Tasmota also takes it, every failed request would log it.
+    login = {**entry, "username": entry["username"] or (entry["password"] and "admin")}
+    location = parts.url(entry["address"], "http") + "/cm?cmnd=Status%2010"
+    return parts.from_json(login, location, {"scope": "wall", "period_s": 1.0, "resolution_w": 1.0}, channels)
+
+
+TYPE = MeterType(
+    {**parts.ADDRESS, **parts.LOGIN, "outlets": {"type": "list", "elements": "int"}},
+    "Check the address and the password; a unit with several channels needs `outlets`, and one with a single none.",
+    on_collector=_build,
+)

@@ -1,0 +1,12 @@
+---
+- name: Connect to InfluxDB  # noqa: run-once[task]
+  joulelab.storage.influxdb_server:
+    state: attached
+    collector: "{{ joulelab_collector }}"
+    lease: "{{ __services_lease or omit }}"
+    service: "{{ __influxdb_service }}"
+    access: "{{ __influxdb_access }}"
+  delegate_to: "{{ joulelab_collector }}"
+  run_once: true
+  register: influxdb_connection
+  no_log: "{{ joulelab_services != 'embedded' or influxdb_url != '' }}"

@@ -1,0 +1,10 @@
+---
+- name: Remove InfluxDB  # noqa: run-once[task]
+  joulelab.storage.influxdb_server:
+    state: absent
+    collector: "{{ joulelab_collector }}"
+    lease: "{{ __services_lease or omit }}"
+    service: "{{ __influxdb_service }}"
+    access: "{{ __influxdb_access }}"
+  delegate_to: "{{ joulelab_collector }}"
+  run_once: true

@@ -1,0 +1,11 @@
+---
+- name: Run InfluxDB on the collector  # noqa: run-once[task]
+  joulelab.storage.influxdb_server:
+    state: provisioned
+    collector: "{{ joulelab_collector }}"
+    lease: "{{ __services_lease or omit }}"
+    service: "{{ __influxdb_service }}"
+    access: "{{ __influxdb_access }}"
+  delegate_to: "{{ joulelab_collector }}"
+  run_once: true
+  register: influxdb_provisioned

@@ -1,0 +1,3 @@
+---
+# The bundle that the entry point `collect` fills.
+meters_bundle: ""

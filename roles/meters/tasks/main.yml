@@ -1,0 +1,3 @@
+---
+- name: Provide the services
+  ansible.builtin.import_tasks: provision.yml

@@ -1,0 +1,75 @@
+---
+- name: Find the package manager
+  ansible.builtin.stat:
+    path: /usr/bin/apt-get
+  register: services_apt
+
+- name: Install with apt
+  when: services_apt.stat.exists
+  block:
+    - name: Install what checks the key
+      ansible.builtin.apt:
+        name: [ca-certificates, gpg, python3-debian]
+        install_recommends: false
+        update_cache: true
+        lock_timeout: 300
+
+    - name: Fetch the vendor's key
+      ansible.builtin.get_url:
+        url: "{{ services_key_url }}"
+        dest: /usr/share/keyrings/joulelab-influxdata.asc
+        force: true
+        mode: "0644"
+
+    # No module reads a key file's fingerprints.
+    - name: Read the key
+      ansible.builtin.command: gpg --batch --no-keyring --show-keys --with-colons /usr/share/keyrings/joulelab-influxdata.asc
+      register: services_key
+      changed_when: false
+
+    - name: Refuse any key but the pinned one
+      ansible.builtin.fail:
+        msg: >-
+          {{ services_key_url }} is not the key {{ services_key_fingerprint }}, so nothing is installed.
+          If the vendor has announced a new key, set services_key_fingerprint.
+      when: services_key.stdout | regex_findall('(?m)^pub:.*\nfpr:+(\w+):') != [services_key_fingerprint | upper]
+
+    - name: Add the vendor's apt repository
+      ansible.builtin.deb822_repository:
+        name: joulelab-influxdata
+        uris: "{{ services_repository_url }}/debian"
+        suites: stable
+        components: main
+        signed_by: /usr/share/keyrings/joulelab-influxdata.asc
+
+    - name: Install the package without starting its own service
+      ansible.builtin.apt:
+        name: "{{ services_package }}={{ services_version }}-*"
+        update_cache: true
+        lock_timeout: 300
+        policy_rc_d: 101
+
+- name: Install with dnf
+  when: not services_apt.stat.exists
+  block:
+    - name: Trust the pinned key
+      ansible.builtin.rpm_key:
+        key: "{{ services_key_url }}"
+        fingerprint: "{{ services_key_fingerprint }}"
+
+    - name: Add the vendor's dnf repository
+      ansible.builtin.yum_repository:
+        name: joulelab-influxdata
+        description: InfluxData
+        baseurl: "{{ services_repository_url }}/stable/$basearch/main"
+        gpgcheck: true
+
+    - name: Install the package
+      ansible.builtin.dnf:
+        name: "{{ services_package }}-{{ services_version }}"
+
+- name: Turn off the package's own service, since ours has a unit of its own
+  ansible.builtin.service:
+    name: "{{ services_package }}"
+    state: stopped
+    enabled: false

@@ -1,0 +1,7 @@
+---
+__services_embedded_lease:
+  directory: "{{ services_runtime_dir }}"
+  linger_seconds: "{{ services_linger_seconds }}"
+__services_lease: "{{ __services_embedded_lease if joulelab_services == 'embedded' else {} }}"
+
+__services_collector_telegraf_dir: "{{ services_runtime_dir }}/collector"

@@ -1,0 +1,29 @@
+---
+- name: Run Telegraf on the node
+  joulelab.storage.telegraf_agent:
+    agent: node
+    state: "{{ __telegraf_state | default('started') }}"
+    meters: "{{ joulelab_meters }}"
+    collector: "{{ joulelab_collector }}"
+    runtime_dir: "{{ joulelab_runtime_dir }}"
+    home: "{{ telegraf_home }}"
+    lease: "{{ __services_lease or omit }}"
+    program: "{{ __telegraf_program }}"
+    settings: "{{ __telegraf_settings }}"
+  register: telegraf_node
+
+- name: Run Telegraf for the network meters  # noqa: run-once[task]
+  joulelab.storage.telegraf_agent:
+    agent: collector
+    state: "{{ __telegraf_state | default('started') }}"
+    meters: "{{ joulelab_meters }}"
+    shared_meters: "{{ joulelab_shared_meters }}"
+    collector: "{{ joulelab_collector }}"
+    runtime_dir: "{{ __services_collector_telegraf_dir }}"
+    home: "{{ telegraf_collector_home }}"
+    lease: "{{ __services_lease or omit }}"
+    program: "{{ __telegraf_program }}"
+    settings: "{{ __telegraf_settings }}"
+  delegate_to: "{{ joulelab_collector }}"
+  run_once: true
+  register: telegraf_collector
