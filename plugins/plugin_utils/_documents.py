@@ -81,7 +81,9 @@ def load(path: Path, schema: str | dict[str, Any]) -> Document:
 def validate(document: Document, schema: str | dict[str, Any]) -> None:
     from jsonschema import Draft202012Validator
 
-    errors = Draft202012Validator(schema_named(schema) if isinstance(schema, str) else schema).iter_errors(document.data)
+    errors = Draft202012Validator(schema_named(schema) if isinstance(schema, str) else schema).iter_errors(
+        document.data
+    )
     # A misspelt key also makes the right one go missing; the misspelling is the better news.
     error = min(map(_deepest, errors), key=lambda error: error.validator != "additionalProperties", default=None)
     if error:

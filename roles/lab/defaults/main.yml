@@ -12,7 +12,7 @@ joulelab_collector: "{{ groups['collector'] | default([]) | first | default('loc
 # `system` installs Telegraf and InfluxDB as services. `embedded` runs them as the current user, on loopback,
 # for the length of one sweep; it is the default where the only machine is the controller itself.
 joulelab_services: >-
-  {{ 'embedded' if ansible_connection | default('ssh') in ['local', 'ansible.builtin.local']
+  {{ 'embedded' if hostvars[inventory_hostname].ansible_connection | default('ssh') in ['local', 'ansible.builtin.local']
      and not groups['collector'] | default([]) else 'system' }}
 
 # Whether to become root on the nodes.

@@ -1,0 +1,16 @@
+---
+name: queued-reads
+description: Do random reads over many files cost less when they are queued?
+repetitions: 10
+rest: 10s
+idle: 60s
+workloads:
+  - &reads
+    name: one at a time
+    rw: randread
+    bs: 64k
+    direct: true
+    size: 1G
+    nrfiles: 256
+    file_service_type: random
+  - {<<: *reads, name: queued, ioengine: libaio, iodepth: 32}

@@ -1,0 +1,13 @@
+---
+- name: Require nodes
+  ansible.builtin.import_playbook: parts/require_nodes.yml
+
+- name: Plan a sweep
+  hosts: nodes
+  gather_facts: false
+  become: "{{ joulelab_become }}"
+  tasks:
+    - name: Plan a sweep
+      ansible.builtin.import_role:
+        name: joulelab.storage.sweep
+        tasks_from: plan

@@ -1,0 +1,13 @@
+---
+- name: Require nodes
+  ansible.builtin.import_playbook: parts/require_nodes.yml
+
+- name: Sweep the nodes
+  hosts: nodes
+  gather_facts: false
+  become: "{{ joulelab_become }}"
+  tasks:
+    - name: Sweep the nodes
+      ansible.builtin.import_role:
+        name: joulelab.storage.sweep
+        tasks_from: "{{ 'plan' if ansible_check_mode else 'main' }}"

@@ -1,0 +1,88 @@
+"""The controller's half of the sweep_runner module: it brings the job, and files what comes back."""
+
+from __future__ import annotations
+
+import base64
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ..module_utils._errors import JoulelabError
+from ..module_utils._records.bundle import Bundle
+from ..plugin_utils._action import Action
+from ..plugin_utils._sweep import controller, intake
+from ..plugin_utils._sweep.following import describe
+
+_PRIVILEGE_SIGNS = ("sudo", "privilege escalation", "become")
+
+
+class ActionModule(Action):
+    _requires_connection = True
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "state": {"type": "str", "required": True},
+        "state_dir": {"type": "str", "required": True},
+        "runtime_dir": {"type": "str", "required": True},
+        "sweep": {"type": "str", "default": ""},
+        "holder": {"type": "str", "default": ""},
+        "programs": {"type": "list", "elements": "str", "default": []},
+        "collected": {"type": "list", "elements": "int", "default": []},
+        "options": {"type": "dict", "default": {}},
+        "job": {"type": "str"},
+        "bundle": {"type": "str"},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        node = str(self._task.delegate_to or variables["inventory_hostname"])
+        job, bundle = arguments.pop("job"), arguments.pop("bundle")
+        request = {**arguments, "node": node, "controller": controller.identity()}
+        request["holder"] = arguments["holder"] or controller.user()
+        if job:
+            request["payload"] = base64.b64encode(Path(job).read_bytes()).decode()
+        try:
+            answer = self._ask(request, variables)
+            other = (answer["held_by"] or {}).get("controller")
+            if other and request["state"] in ("claimed", "observed") and controller.is_dead(other):
+                answer = self._ask({**request, "dead_controller": other}, variables)
+        except JoulelabError as error:
+            if request["state"] not in ("claimed", "observed"):
+                raise
+            return {"refusal": f"{node}: {error}"}  # one task gathers these, and stops all nodes
+        if "archive" in answer:
+            archive = base64.b64decode(answer.pop("archive"))
+            answer["changed"], answer["collected"] = intake.store(Bundle.open(bundle), node, archive)
+        status = answer["status"]
+        answer["summary"] = f"{node}: " + (
+            f"{status['sweep']}: {describe(status)}" if status else "no sweep is running"
+        )
+        return {**answer, "refusal": _refusal(node, request, answer["held_by"])}
+
+    def _ask(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        try:
+            answer = self._execute_module("joulelab.storage.sweep_runner", request, task_vars=variables)
+        except AnsibleConnectionFailure:
+            raise
+        except AnsibleError as error:
+            answer = {"failed": True, "msg": str(error)}
+        if not answer.get("failed"):
+            answer.pop("invocation", None)
+            return answer
+        said = " ".join(str(answer.get("module_stderr") or answer.get("module_stdout") or answer["msg"]).split())[-600:]
+        if (
+            self._connection.become
+            and any(sign in said.lower() for sign in _PRIVILEGE_SIGNS)
+            and "joulelab_become" not in said
+        ):
+            said = (
+                f"cannot become root ({said}). Allow sudo for this user, add --ask-become-pass, "
+                "or set joulelab_become: false to measure without root."
+            )
+        raise JoulelabError(said)
+
+
+def _refusal(node: str, request: dict[str, Any], held_by: dict[str, Any] | None) -> str:
+    if not held_by:
+        return ""
+    if held_by.get("controller") == request["controller"]:
+        return f"{node} and {held_by['node']} are one machine. Remove one from the group nodes."
+    return controller.explain_hold(node, held_by)

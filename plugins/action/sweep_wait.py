@@ -1,0 +1,56 @@
+"""Waits for all nodes at once, without logging in to any."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._records.bundle import Bundle
+from ..plugin_utils._action import Action, plain
+from ..plugin_utils._influx.database import Database
+from ..plugin_utils._sweep import desk
+from ..plugin_utils._sweep.following import Follower, Watch
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "bundle": {"type": "str", "required": True},
+        "silence_seconds": {"type": "float", "default": 20},
+        "patience_seconds": {"type": "float", "default": 600},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        bundle, hosts = Bundle.open(arguments["bundle"]), variables["hostvars"]
+        watch, asked = desk.get("watch") or (None, [])
+        if not watch:
+            watch = Watch(_running(hosts, variables["ansible_play_hosts"]))
+            if watch.attempts:
+                self.say(
+                    f"The nodes work on by themselves, even if this is interrupted.\n"
+                    f"  To reattach:  ansible-playbook {_playbook(variables, 'sweep')} -e bundle={bundle.path}\n"
+                    f"  To stop them: ansible-playbook {_playbook(variables, 'stop')}"
+                )
+        limits = arguments["silence_seconds"], arguments["patience_seconds"]
+        follower = Follower(watch, bundle.manifest["id"], self.say, *limits)
+        for node in asked:
+            follower.take_answer(node, plain(hosts[node]["sweep_answer"]))
+        ask = follower.follow(Database.from_variables(variables), bundle.meters)
+        desk.put("watch", (watch, ask) if ask else None)
+        return {"ask": ask}
+
+
+def _running(hosts: Any, nodes: list[str]) -> dict[str, int]:
+    """By node, the attempt that was just started, or else the one found running."""
+    found = {}
+    for node in nodes:
+        host = hosts[node]
+        answer = host.get("sweep_start") or host["sweep_claim"]
+        if answer.get("running"):
+            found[str(node)] = int(answer["status"]["attempt"])
+    return found
+
+
+def _playbook(variables: dict[str, Any], name: str) -> str:
+    inventories = "".join(f"-i {source} " for source in variables["ansible_inventory_sources"])
+    return inventories + (
+        f"joulelab.storage.{name}" if "ansible_collections" in variables["playbook_dir"] else f"playbooks/{name}.yml"
+    )

@@ -1,0 +1,62 @@
+"""Starts the runner so that it outlives the login, with something beside it that restores the node if it is killed."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from typing import Any
+
+from .._errors import JoulelabError
+from .._node import daemons
+from .._node.runner.home import Home, read_if_there
+from .._records import files
+
+UNIT = "joulelab-runner"
+_START_S = 60
+_VERBS = ("run", "restore")
+
+
+def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
+    shutil.rmtree(home.job_dir, ignore_errors=True)
+    with zipfile.ZipFile(io.BytesIO(payload)) as archive:
+        for name in set(archive.namelist()) - {"job.json"}:
+            files.write_bytes(home.state / name, archive.read(name), 0o755)
+        job = {**json.loads(archive.read("job.json")), **options}
+    files.write_bytes(home.job, json.dumps(job).encode(), 0o600)
+    home.status.unlink(missing_ok=True)
+    home.contacts.unlink(missing_ok=True)
+    log = home.memory / "runner.log"
+    run, restore = ([sys.executable, str(home.program), verb, str(home.state), str(home.runtime)] for verb in _VERBS)
+    if options["as_unit"] and os.geteuid() == 0 and daemons.has_systemd():
+        _start_unit(run, restore, str(log))
+    else:
+        with log.open("wb") as stream:
+            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": stream, "stderr": stream}
+            script = f"({shlex.join(run)}; exec {shlex.join(restore)}) &"
+            subprocess.run(["/bin/sh", "-c", script], cwd="/", start_new_session=True, check=True, **streams)
+    deadline = time.monotonic() + _START_S
+    while not read_if_there(home.status):
+        if time.monotonic() > deadline:
+            said = log.read_text(errors="replace")[-600:] if log.exists() else ""
+            raise JoulelabError(f"The runner did not start. It needs Python 3.8 or later. It said: {said}")
+        time.sleep(0.01)
+
+
+def _start_unit(run: list[str], restore: list[str], log: str) -> None:
+    afterwards = " ".join('"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in restore)
+    # The log goes to memory, since the system journal is on a disk.
+    properties = [f"ExecStopPost={afterwards}", f"StandardOutput=file:{log}", "StandardError=inherit"]
+    properties += ["KillMode=mixed", "LimitNOFILE=65536"]
+    argv = ["systemd-run", "--quiet", "--collect", f"--unit={UNIT}", "--description=joulelab.storage sweep"]
+    done = subprocess.run(
+        [*argv, *(f"--property={item}" for item in properties), *run], capture_output=True, check=False
+    )
+    if done.returncode:
+        raise JoulelabError(f"systemd did not start {UNIT}: {done.stderr.decode(errors='replace').strip()}")

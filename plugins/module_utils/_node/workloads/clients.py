@@ -1,0 +1,44 @@
+"""A data server's load: `numjobs` clients share one file and move each of its bytes once."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import fio_job
+from .base import Demand, Factors, Launch, Place, WorkloadError
+
+DEFAULTS = {"rw": "read", "bs_bytes": 4096, "direct": False, "numjobs": 1}
+read = fio_job.read
+_FILE = "data.0"
+
+
+def check(factors: Factors, _details: dict[str, Any]) -> None:
+    for key in ("size", "io_size", "nrfiles", "fragment", "loops"):
+        if key in factors or f"{key}_bytes" in factors:
+            raise WorkloadError(key, f"with a layout, the clients share one file of file_size. Remove {key}.")
+    if "file_size_bytes" not in factors:
+        raise WorkloadError("layout", "a layout needs the size of the shared file. Add file_size.")
+    if factors["file_size_bytes"] % (factors["bs_bytes"] * factors["numjobs"]):
+        raise WorkloadError("file_size", "this must be a multiple of bs x numjobs, so that each byte moves once.")
+    if factors["rw"] not in ("read", "write"):
+        raise WorkloadError("rw", "a layout fixes the order of the requests. Use read or write.")
+    fio_job.check(factors, factors["rw"] == "write")
+
+
+def demand(factors: Factors, _details: dict[str, Any]) -> Demand:
+    size = factors["file_size_bytes"]
+    return fio_job.demand(factors, {_FILE: size}, size // factors["numjobs"])
+
+
+def launch(factors: Factors, _details: dict[str, Any], place: Place) -> Launch:
+    size, request, count = factors["file_size_bytes"], factors["bs_bytes"], factors["numjobs"]
+    jobs = []
+    for client in range(count):
+        job: dict[str, Any] = {"filename": fio_job.test_file(_FILE), "offset": client * size // count}
+        job["size"] = size // count
+        if factors["layout"] == "strided" and count > 1:
+            # Without io_size, fio would wrap round and move the same blocks again.
+            job.update(offset=client * request, size=size - client * request, io_size=size // count)
+            job["rw"] = f"{factors['rw']}:{(count - 1) * request}"
+        jobs.append(job)
+    return fio_job.launch(factors, place, jobs)

@@ -1,0 +1,30 @@
+"""Replays request traces, one for each client. Planning has rewritten them to touch only our test files."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import fio_job
+from .base import Demand, Factors, Launch, Place, WorkloadError
+
+DEFAULTS = {"direct": False}
+read = fio_job.read
+_SET_BY_TRACE = ("rw", "bs", "size", "io_size", "file_size", "layout", "numjobs", "nrfiles", "fragment", "loops")
+
+
+def check(factors: Factors, details: dict[str, Any]) -> None:
+    for key in (*_SET_BY_TRACE, "time_based"):
+        if key in factors or f"{key}_bytes" in factors:
+            raise WorkloadError(key, f"the traces say what each client does. Remove {key}.")
+    if factors["direct"] and not details["aligned"]:
+        raise WorkloadError("direct", "the traces have requests that are no multiple of 512 bytes. Set it to false.")
+    fio_job.check(factors, details["write_bytes"] > 0)
+
+
+def demand(_factors: Factors, details: dict[str, Any]) -> Demand:
+    share = details["write_bytes"] / details["bytes"]
+    return Demand(details["files"], details["bytes"], details["operations"], share, details["waits_s"], ["fio"])
+
+
+def launch(factors: Factors, details: dict[str, Any], place: Place) -> Launch:
+    return fio_job.launch(factors, place, [{"read_iolog": name} for name in details["logs"]])

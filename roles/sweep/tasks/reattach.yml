@@ -1,0 +1,11 @@
+---
+- name: Reach InfluxDB
+  ansible.builtin.import_role:
+    name: joulelab.storage.meters
+    tasks_from: attach
+
+- name: Wait
+  ansible.builtin.import_tasks: follow.yml
+
+- name: Collect
+  ansible.builtin.import_tasks: fetch.yml
