@@ -15,6 +15,7 @@ from .plan import Plan
 
 _READINGS_WANTED = 5
 _OLDEST_FIO = (3, 16)
+_FIO_FOR_PAUSES = (3, 31)
 
 
 def refuse_disks(lab: Lab) -> None:
@@ -65,12 +66,15 @@ def _not_ready(plan: Plan, name: str, node: dict[str, Any]) -> Iterator[str]:
     for disk in by_disk:
         if disk and not node["disks"][disk]["ready"]:
             yield f"the disk {disk} is not ready at {node['disks'][disk]['directory']}. Run provision.yml."
-    if any(workload["kind"] != "command" for workloads in by_disk.values() for workload in workloads):
+    on_fio = [workload for workloads in by_disk.values() for workload in workloads if workload["kind"] != "command"]
+    if on_fio:
         version = node["tools"]["fio"]
         if not version:
             yield "fio is not installed. Install the package fio, or run provision.yml with root."
         elif _version(version) < _OLDEST_FIO:
             yield f"fio {version} is too old. Install 3.16 or later."
+        elif _version(version) < _FIO_FOR_PAUSES and any(workload["details"].get("waits_s") for workload in on_fio):
+            yield f"fio {version} cannot replay the pauses in a trace. Install 3.31 or later, or remove them."
 
 
 def _version(text: str) -> tuple[int, ...]:

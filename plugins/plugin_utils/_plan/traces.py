@@ -13,7 +13,6 @@ from ...module_utils._node.workloads.fio_job import test_file
 
 _MAX_BYTES = 200 * 10**6
 _MAX_REQUEST_BYTES = 2**30
-_SHORTEST_WAIT_US = 100  # fio drops shorter ones
 _HEADER = re.compile(r"fio version ([23]) iolog")
 _ENTRY = re.compile(r"(?:(?P<file>.+?)\s+)?(?P<action>[a-z]+)(?:\s+(?P<offset>[0-9]+)(?:\s+(?P<length>[0-9]+))?)?")
 
@@ -31,24 +30,27 @@ def rewrite(paths: list[Path], files: dict[str, bytes]) -> dict[str, Any]:
     details.update(waits_s=0, aligned=True)
     ours: dict[str, str] = {}  # clients that name the same file share it
     for path in paths:
-        lines, used, waits_us = [], {}, 0
+        entries, used, waits_us = [], {}, 0
         for request in _read(path):
-            name = ours.setdefault(request.file, f"data.{len(ours)}")
-            used[name] = test_file(name)
-            lines.append(f"{used[name]} {request.action} {request.offset} {request.length}")
-            details["files"].setdefault(name, 4096)
             if request.action == "wait":
                 waits_us += request.offset
-            elif request.action in ("read", "write"):
-                details["files"][name] = max(details["files"][name], request.offset + request.length)
+                continue
+            name = ours.setdefault(request.file, f"data.{len(ours)}")
+            used[name] = test_file(name)
+            entries.append((waits_us, f"{used[name]} {request.action} {request.offset} {request.length}"))
+            details["files"][name] = max(details["files"].get(name, 4096), request.offset + request.length)
+            if request.action in ("read", "write"):
                 details["bytes"] += request.length
                 details["write_bytes"] += request.length * (request.action == "write")
                 details["operations"] += 1
                 details["aligned"] &= not (request.offset % 512 or request.length % 512)
-        if not any(" read " in line or " write " in line for line in lines):
+        if not any(" read " in line or " write " in line for _time, line in entries):
             raise JoulelabError(f"{path} has no reads or writes. Add lines like 'read 0 4096'.")
-        opening = [f"{name} {action}" for name in used.values() for action in ("add", "open")]
-        text = "\n".join(["fio version 2 iolog", *opening, *lines, ""]).encode()
+        entries[:0] = [(0, f"{name} {action}") for name in used.values() for action in ("add", "open")]
+        # fio's own `wait` counts milliseconds from the program's start, whatever its manual says. Time stamps
+        # work, but need fio 3.31, and one of 0 is passed over.
+        lines = [f"{time_us + 1} {line}" if waits_us else line for time_us, line in entries]
+        text = "\n".join([f"fio version {3 if waits_us else 2} iolog", *lines, ""]).encode()
         details["logs"].append(f"trace-{hashlib.sha256(text).hexdigest()[:12]}.iolog")
         details["waits_s"] = max(details["waits_s"], waits_us / 1e6)
         files[details["logs"][-1]] = text
@@ -80,7 +82,7 @@ def _read(path: Path) -> Iterator[Request]:
                 f"{path}, line {number}: cannot replay '{line:.60}'. "
                 "Write 'read OFFSET LENGTH' or 'write OFFSET LENGTH' in bytes, 'sync', or 'wait MICROSECONDS'."
             )
-        if int(stamp) - clock_us >= _SHORTEST_WAIT_US:
+        if int(stamp) > clock_us:
             yield Request(request.file, "wait", int(stamp) - clock_us, 0)
             clock_us = int(stamp)
         yield request

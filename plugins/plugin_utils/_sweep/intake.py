@@ -10,7 +10,7 @@ import zipfile
 from ...module_utils._records import files, journal
 from ...module_utils._records.bundle import Bundle
 
-_EXPECTED = re.compile(r"([0-9]+)/(journal\.jsonl|spool\.lp|output/-?[0-9]+\.txt)")
+_EXPECTED = re.compile(r"([0-9]+)/(journal\.jsonl|spool\.lp|output/-?[0-9]+\.(txt|json))")
 
 
 def store(bundle: Bundle, node: str, archive: bytes) -> tuple[bool, list[int]]:

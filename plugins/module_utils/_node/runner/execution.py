@@ -11,7 +11,7 @@ from typing import Any
 from ..._errors import JoulelabError
 from ..workloads import kinds
 from ..workloads.base import Outcome, Place
-from .gate import Gate
+from .gate import Gate, without_notices
 from .observation import Observation
 from .processes import Family
 
@@ -36,7 +36,8 @@ class Execution:
         self._limit_s = kinds.timeout_s(workload)
         self._gate = Gate(place.work)
         self._process: subprocess.Popen | None = None
-        self.output = place.work / "output.txt"
+        self._output = place.work / "output.txt"
+        self._output.write_bytes(b"")
 
     def make_ready(self) -> None:
         if self._launch.gated_processes:
@@ -58,11 +59,14 @@ class Execution:
         waiter.join(self._limit_s - ramp_s)
         if waiter.is_alive():
             raise TimeLimitError(self._limit_s, stuck=not self._family.end())
-        outcome = Outcome(self.output.read_text(errors="replace"), process.returncode, released_at, time.time())
+        outcome = Outcome(self.output().decode(errors="replace"), process.returncode, released_at, time.time())
         fields = self._kind.read(factors, self._workload["details"], outcome)
         if "window_s" in factors:
             _pad(fields, factors["window_s"])
         return {**fields, **observation.close()}
+
+    def output(self) -> bytes:
+        return without_notices(self._output.read_bytes())
 
     def close(self) -> None:
         if self._process:
@@ -71,7 +75,7 @@ class Execution:
         self._gate.close()
 
     def _start(self) -> subprocess.Popen:
-        self._process = self._family.start(self._launch.argv, self._place.work, self.output, self._cpus)
+        self._process = self._family.start(self._launch.argv, self._place.work, self._output, self._cpus)
         return self._process
 
 

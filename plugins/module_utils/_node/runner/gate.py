@@ -6,6 +6,7 @@ Start-up thus hides in the rest, nodes start together, and the window's start is
 from __future__ import annotations
 
 import os
+import re
 import select
 import subprocess
 import time
@@ -36,6 +37,11 @@ class Gate:
     def close(self) -> None:
         os.close(self._ready)
         os.close(self._go)
+
+
+def without_notices(output: bytes) -> bytes:
+    """fio announces the hook for each job, which would keep its report from being plain JSON."""
+    return re.sub(rb"job[0-9]+ : Saving output of prerun in \S+\n", b"", output)
 
 
 def _fifo(path: Path) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import time
 from contextlib import suppress
@@ -30,9 +29,9 @@ class Logbook:
         with (self.memory / JOURNAL).open("ab") as stream:
             stream.write(journal.encode(record))
 
-    def keep_output(self, run: int, source: Path) -> str:
-        name = f"output/{run}.txt"
-        shutil.move(str(source), self.memory / name)
+    def keep_output(self, run: int, output: bytes) -> str:
+        name = f"output/{run}.{'json' if output.startswith(b'{') else 'txt'}"
+        (self.memory / name).write_bytes(output)
         return name
 
     def persist(self) -> None:

@@ -48,7 +48,7 @@ class Family:
     def end(self) -> bool:
         """Kill them all. False when one will not die, which means that it is stuck in the kernel."""
         deadline = time.monotonic() + _DYING_S
-        while members := list(self._members()):
+        while members := list(self.members()):
             if time.monotonic() > deadline:
                 return False
             for pid in members:
@@ -57,7 +57,7 @@ class Family:
             time.sleep(0.01)
         return True
 
-    def _members(self) -> Iterator[int]:
+    def members(self) -> Iterator[int]:
         for name in os.listdir("/proc"):
             try:
                 if name.isdigit() and os.readlink(f"/proc/{name}/fd/{_MARK_FD}") == str(self._mark):

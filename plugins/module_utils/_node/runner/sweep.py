@@ -89,6 +89,8 @@ class Sweep:
         workload = None if step.workload is None else self._job["workloads"][step.workload]
         disk = self._disks.get(step.disk or "")
         factors = {**(workload["factors"] if workload else {}), **setting["factors"]}
+        if step.type == "calibration":
+            del factors["load_percent"]
         window = Window(step.type, step.run, self._job["node"], step.disk, factors, step.repetition)
         window.attempt, window.status, window.message = self._job["attempt"], "interrupted", "cut short"
         self._progress.starting(step)
@@ -106,8 +108,7 @@ class Sweep:
         finally:
             if work:
                 work.close()
-                if work.output.exists():
-                    window.output = self._logbook.keep_output(window.run, work.output)
+                window.output = self._logbook.keep_output(window.run, work.output())
         self._conclude(step, window, disk)
 
     def _prepare(

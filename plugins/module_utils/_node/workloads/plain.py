@@ -39,7 +39,7 @@ def demand(factors: Factors, _details: dict[str, Any]) -> Demand:
 def launch(factors: Factors, _details: dict[str, Any], place: Place) -> Launch:
     jobs = range(factors.get("numjobs", 1))
     return fio_job.launch(
-        factors, place, [{"directory": DISK_LINK, "filename_format": _name(factors, j)} for j in jobs]
+        factors, place, [{"directory": f"{DISK_LINK}/", "filename_format": _name(factors, j)} for j in jobs]
     )
 
 

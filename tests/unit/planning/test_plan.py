@@ -1,0 +1,128 @@
+import json
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
+from ansible_collections.joulelab.storage.plugins.module_utils._records.meter import Meter
+from ansible_collections.joulelab.storage.plugins.plugin_utils._plan import cells, experiment, overview, review, trial
+from ansible_collections.joulelab.storage.plugins.plugin_utils._plan.plan import Plan
+from support.node import Node, lab_of, plan_for, write_experiment
+
+SIX = {"size": "1M", "rw": ["read", "write"], "bs": ["4k", "8k", "16k"]}
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return lab_of(Node(tmp_path, "a"), Node(tmp_path, "b"))
+
+
+def order(plan):
+    return [cell for _number, _repetition, cell in plan.groups[0].runs]
+
+
+def test_each_round_holds_every_cell_once_in_an_order_that_the_seed_fixes(tmp_path, lab):
+    first, again, other = (plan_for(write_experiment(tmp_path, SIX, repetitions=3, seed=s), lab) for s in (1, 1, 2))
+    rounds = [order(first)[start : start + 6] for start in (0, 6, 12)]
+    assert all(sorted(cells) == list(range(6)) for cells in rounds)
+    assert len(set(map(tuple, rounds))) == 3
+    assert order(first) == order(again) != order(other)
+    assert sorted(run[0] for group in first.groups for run in group.runs) == list(range(1, 37))
+
+
+def test_more_repetitions_keep_the_numbers_and_skip_what_is_done(tmp_path, lab):
+    before = plan_for(write_experiment(tmp_path, SIX, idle="1s"), lab)
+    plan = Plan.from_record(json.loads(json.dumps(before.to_record())))
+    plan.experiment.repetitions = 2
+    plan.schedule({"a"}, {("a", run) for run in range(1, 6)}, {})
+    assert plan.groups[0].runs[:6] == before.groups[0].runs
+    assert [step.run for step in plan.groups[0].steps] == [-3, 6, *range(13, 19)]
+    assert list(plan.working()) == ["a"]
+
+
+def test_a_mixed_lab_runs_what_each_node_offers(tmp_path, lab):
+    lab.nodes["b"]["cpu"]["policies"] = {}
+    plan = plan_for(write_experiment(tmp_path, {"size": "1M"}, cpu=[{}, {"frequency": ["1.2GHz", "3GHz"]}]), lab)
+    assert {node: list(settings) for node, settings in plan.settings.items()} == {
+        "a": ["current", "1200MHz"],
+        "b": ["current"],
+    }
+    text = overview.text(plan, lab, overview.totals(plan, lab), list_runs=True)
+    assert "a: cpu 3000MHz: policy0 cannot run at 3000 MHz. It offers 600, 1200, 1500 MHz." in text
+    assert "b: cpu 1200MHz: The node offers no frequency control" in text
+
+
+def test_all_frequencies_climb_each_clusters_table(tmp_path, lab):
+    plan = plan_for(write_experiment(tmp_path, {"size": "1M"}, cpu=[{"frequency": "all"}]), lab)
+    assert list(plan.settings["a"]) == ["600MHz", "1200MHz", "1200MHz/1800MHz", "1500MHz/2400MHz"]
+
+
+def test_a_missing_privilege_is_named_and_the_rest_runs(tmp_path, lab):
+    lab.nodes["a"]["root"] = lab.nodes["a"]["cpu"]["writable"] = False
+    plan = plan_for(
+        write_experiment(tmp_path, {"size": "1M", "standby": [False, True]}, cpu=[{}, {"boost": False}]), lab
+    )
+    assert ["needs root" in item["reason"] for item in plan.skipped] == [True, True]
+    assert [len(group.cells) for group in plan.groups] == [1, 4]
+
+
+def test_totals(tmp_path, lab):
+    lab.nodes["b"]["disks"]["disk"] |= {"will_erase": True, "model": "X", "serial": "1"}
+    workload = {"size": "10M", "rw": ["read", "write"], "rate": "1M"}
+    plan = plan_for(write_experiment(tmp_path, workload, repetitions=3, rest="5s", idle="1min"), lab)
+    assert overview.totals(plan, lab) == {
+        "runs": 12,
+        "estimated_seconds": 65 + 6 * 15,
+        "bytes_to_write": 2 * (1 + 3) * 10 * 2**20,
+        "disks_to_erase": ["b: disk (/dev/stand-in, X, 1)"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda node: node["disks"]["disk"].update(free_bytes=10**6), "need 17.8 MB, and it has 1.0 MB"),
+        (lambda node: node["disks"]["disk"].update(ready=False), "Run provision.yml"),
+        (lambda node: node["tools"].update(fio="3.9"), "too old"),
+        (lambda node: node["tools"].update(fio=None), "fio is not installed"),
+        (lambda node: node.update(pending=["nosmt is missing"]), "mislabelled: nosmt is missing"),
+    ],
+)
+def test_refusals(tmp_path, lab, change, said):
+    change(lab.nodes["b"])
+    with pytest.raises(JoulelabError, match=f"^b: .*{said}"):
+        review.refuse(plan_for(write_experiment(tmp_path, {"size": "1M"}), lab), lab, will_provision=False)
+
+
+def test_a_misspelt_disk_is_refused(tmp_path, lab):
+    with pytest.raises(JoulelabError, match="Did you mean 'disk'"):
+        plan_for(write_experiment(tmp_path, {"size": "1M"}, disks=["dsk"]), lab)
+
+
+@pytest.mark.parametrize(("runtime", "warned"), [("4s", True), ("5s", False)])
+def test_runs_too_short_for_a_meter_get_a_warning(tmp_path, lab, runtime, warned):
+    lab.meters.append(Meter("a/wall", "wall", "shelly", ["a"], "wall", period_s=1))
+    plan = plan_for(write_experiment(tmp_path, {"size": "1M", "runtime": runtime, "time_based": True}), lab)
+    assert any("too short for the meter a/wall" in doubt for doubt in review.doubts(plan, lab)) == warned
+
+
+def test_a_system_with_a_member_away_waits_for_it(tmp_path):
+    nodes = [Node(tmp_path, name) for name in "abc"]
+    whole = lab_of(*nodes)
+    whole.meters = lab_of(*nodes[:2], shared=True).meters
+    partial = lab_of(nodes[0], nodes[2])
+    partial.meters, partial.unreachable = whole.meters, ["b"]
+    plan = plan_for(write_experiment(tmp_path, SIX), partial)
+    assert (list(plan.working()), sorted(plan.absent)) == (["c"], ["a", "b"])
+    cells.add_nodes(plan, whole)
+    assert ([(group.nodes, group.mode) for group in plan.groups], plan.absent) == (
+        [(["c"], None), (["a", "b"], "together")],
+        {},
+    )
+
+
+@pytest.mark.parametrize("path", sorted(experiment.SHIPPED.glob("*.yml")), ids=lambda path: path.stem)
+def test_a_trial_of_any_shipped_experiment_takes_a_few_minutes(lab, path):
+    lab.nodes["a"]["disks"]["second"] = lab.nodes["a"]["disks"]["disk"]
+    plan = plan_for(trial.scale(experiment.load(path), trial.budget_s(True)), lab)
+    assert 0 < overview.totals(plan, lab)["estimated_seconds"] < 240
+    assert max(review.file_bytes(plan, "a").values(), default=0) < 300e6
