@@ -1,0 +1,60 @@
+"""Reads what a bundle recommends for the current host."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._errors import JoulelabError
+from ..module_utils._records import files
+from ..module_utils._records.bundle import Bundle
+from ..plugin_utils._action import Action, user_path
+
+
+def _recommendations(bundle: Bundle) -> dict[str, dict[str, Any]]:
+    path = bundle.path / "summary.json"
+    try:
+        rows = files.read_json(path)["recommendations"]
+        # A summary of several bundles also holds the others' recommendations.
+        found = {row["node"]: row for row in rows if row["bundle"] == bundle.manifest.get("id")}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise JoulelabError(f"{path} is missing or damaged. Make it anew with summarize.yml.") from error
+    if not found:
+        raise JoulelabError(f"{bundle.path} recommends nothing. Sweep an experiment that has a `goal`.")
+    return found
+
+
+def _saving(row: dict[str, Any]) -> str:
+    if row["saving_percent"] is None:
+        return ""
+    kind = "Estimated saving" if row["origin"] != "measured" else "Saving"
+    interval = f"{row['saving_percent_low']:.1f} to {row['saving_percent_high']:.1f}"
+    return f" {kind} of {row['scope']} energy: {row['saving_percent']:.1f}% ({interval})."
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "bundle": {"type": "str", "required": True},
+        "accept_estimate": {"type": "bool", "default": False},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        if not arguments["bundle"]:
+            raise JoulelabError("Name the bundle to apply, as in -e bundle=results/latest, or undo with -e undo=true.")
+        node = variables["inventory_hostname"]
+        found = _recommendations(Bundle.open(user_path(arguments["bundle"])))
+        if not found.keys() & set(variables["ansible_play_hosts_all"]):
+            raise JoulelabError(f"The bundle is about {', '.join(found)}, not {node}. Use the inventory of its sweep.")
+        row = found.get(node, {"outcome": "not measured", "reason": "The bundle has no runs of it."})
+        if row["outcome"] != "change":
+            self.say(f"{node} stays as it is: {row['outcome']}. {row['reason']}")
+            return {"outcome": row["outcome"], "setting": {}}
+        if row["origin"] != "measured" and not arguments["accept_estimate"]:
+            raise JoulelabError(
+                f"The recommendation for {node} ({row['cpu']}) rests on estimated power, not on a meter. Measure it, "
+                "or apply it all the same with -e accept_estimate=true."
+            )
+        if not row["setting"]:
+            raise JoulelabError(f"The bundle does not say what {row['cpu']} stands for. Set cpufreq_setting by hand.")
+        trial = " It comes from a scaled-down trial." if row["trial"] else ""
+        self.say(f"{node} gets {row['cpu']}. {row['reason']}{_saving(row)}{trial}")
+        return {"outcome": row["outcome"], "setting": row["setting"]}

@@ -1,0 +1,63 @@
+"""The CPU modules and apply.yml's refusals, through Ansible. The Molecule scenarios apply and undo for real."""
+
+import json
+import sys
+
+import pytest
+
+from support import fake_cpufreq, recommended
+from support.ansible import playbook
+
+
+@pytest.fixture
+def inventory(tmp_path):
+    path = tmp_path / "inventory.yml"
+    directories = {"joulelab_state_dir": str(tmp_path / "state"), "joulelab_runtime_dir": str(tmp_path / "run")}
+    # With no CPUs in its sysfs, no setting can reach this machine even if a refusal should fail.
+    host = {"ansible_connection": "local", "joulelab_sysfs": str(tmp_path / "none"), **directories}
+    host["ansible_python_interpreter"] = sys.executable
+    path.write_text(json.dumps({"nodes": {"hosts": {"pc": host}}}))
+    return f"--inventory={path}"
+
+
+def test_the_module_changes_once_and_a_dry_run_not_at_all(tmp_path, inventory):
+    sysfs = str(fake_cpufreq.make(tmp_path / "sys"))
+    task = {"joulelab.storage.cpufreq": {"governor": "ondemand", "frequency": "1200000", "sysfs": sysfs}}
+    expected = [
+        "dry is changed and dry.observed.policies.policy0.governor == 'schedutil'",
+        "first is changed and second is not changed",
+        "info.cpu.policies.policy2.limits_khz == [1200000, 1200000]",
+    ]
+    tasks = [
+        {**task, "check_mode": True, "register": "dry"},
+        {**task, "register": "first"},
+        {**task, "register": "second"},
+        {"joulelab.storage.cpufreq_info": {"sysfs": sysfs}, "register": "info"},
+        {"ansible.builtin.assert": {"that": expected}},
+    ]
+    path = tmp_path / "play.yml"
+    path.write_text(json.dumps([{"hosts": "nodes", "gather_facts": False, "tasks": tasks}]))
+    assert "All assertions passed" in playbook(path, inventory)
+
+
+def test_an_estimate_is_applied_only_when_told(tmp_path, inventory):
+    bundle = recommended.make(tmp_path / "bundle", "pc", {"governor": "ondemand"}, origin="estimated")
+    assert "rests on estimated power" in playbook("apply", inventory, "--check", bundle=bundle, succeeds=False)
+    accepted = playbook("apply", inventory, "--check", bundle=bundle, accept_estimate=True, succeeds=None)
+    assert "pc gets planted" in accepted
+    assert "Estimated saving of wall energy: 24." in accepted
+
+
+def test_equal_settings_change_nothing(tmp_path, inventory):
+    recommended.make(tmp_path / "bundle", "pc", {"governor": "ondemand"}, watts=20)
+    assert "pc stays as it is: no measurable difference" in playbook("apply", inventory, bundle="bundle", cwd=tmp_path)
+
+
+def test_a_bundle_of_other_nodes_is_an_error(tmp_path, inventory):
+    bundle = recommended.make(tmp_path / "bundle", "nas", {"governor": "ondemand"})
+    assert "The bundle is about nas, not pc" in playbook("apply", inventory, bundle=bundle, succeeds=False)
+
+
+def test_the_inventorys_own_setting_is_not_overridden(inventory):
+    output = playbook("apply", inventory, undo=True, cpufreq_setting={"governor": "ondemand"}, succeeds=False)
+    assert "The inventory sets cpufreq_setting for pc" in output
