@@ -22,11 +22,14 @@
 
         - name: Attach the loop devices
           ansible.builtin.shell:
-            cmd: truncate --size {{ item.value | quote }} {{ image | quote }} && losetup --find {{ image | quote }}
-            creates: "{{ image }}"
-          vars:
-            image: "{{ test_dir }}/{{ item.key }}.disk"
-          loop: "{{ test_loop_devices | dict2items }}"
+            cmd: |
+              set -e
+              {% for name, size in test_loop_devices.items() %}
+              [ -e {{ name }}.disk ] || { truncate --size {{ size }} {{ name }}.disk; losetup --find --show {{ name }}.disk; }
+              {% endfor %}
+            chdir: "{{ test_dir }}"
+          register: attached
+          changed_when: attached.stdout != ''
 
     - name: Start the container, building its image the first time
       ansible.builtin.command:

@@ -13,4 +13,5 @@ all:
     ansible_ssh_private_key_file: "{{ test_dir }}/key"
     ansible_ssh_common_args: -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -o IdentitiesOnly=yes -o LogLevel=ERROR
     results_dir: "{{ test_dir }}/results"
+    experiment: "{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY') }}/experiment.yml"
     telegraf_source: build

@@ -26,7 +26,7 @@ class Changes:
         if not self.dry_run:
             action(*arguments)
         self.made.append(what)
-        self.diff.append({"prepared": what})
+        self.diff.append({"prepared": f"{what}\n"})
 
     def text(self, path: Path) -> str:
         """The file as it is, or as a dry run would have left it."""

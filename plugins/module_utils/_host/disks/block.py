@@ -16,8 +16,13 @@ LINKS = {"/usb": "usb", "/nvme": "nvme", "/ata": "sata", "/end_device-": "sas", 
 
 
 def name_of(number: int) -> str | None:
-    path = Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}")
-    return path.resolve().name if path.exists() else None
+    pair = f"{os.major(number)}:{os.minor(number)}"
+    link = Path("/sys/dev/block", pair)
+    if link.exists():
+        return link.resolve().name
+    # Containers hide those links. File systems without a device have major number 0.
+    files = CLASS.glob("*/dev") if os.major(number) else []
+    return next((path.parent.name for path in files if sysfs.read(path) == pair), None)
 
 
 def name_at(path: str | Path) -> str | None:

@@ -32,18 +32,22 @@ def _format(entry: Entry, seen: dict[str, Any], new_uuid: str) -> None:
     command.run("mkfs.ext4", "-q", "-m", 0, "-L", content.LABEL, "-U", new_uuid, "-E", eager, device)
 
 
-def _mount(entry: Entry, name: str) -> None:
+def _mount(entry: Entry, name: str, our_uuid: str, options: str) -> None:
+    listing = command.run("blkid", "-c", "/dev/null", "-o", "device", "-t", f"UUID={our_uuid}", accept=(0, 2))
+    copies = [path for path in listing.splitlines() if block.name_at(path) != name]
+    if copies:
+        raise JoulelabError(
+            f"{entry} has the same UUID as {copies[0]}, so the next boot could mount either. Unplug or clear one."
+        )
     home = mounts.point(entry.name)
     home.mkdir(parents=True, exist_ok=True)
     if command.find("udevadm"):
+        # systemd unmounts a file system whose UUID it has not seen appear yet.
         command.run("udevadm", "settle", "--timeout=30", accept=(0, 1))
     if not os.path.ismount(home):
-        # By its fstab line, which proves that the line works.
-        command.run("mount", "--target", home)
-    mounted = block.name_of(home.stat().st_dev)
-    if mounted != name:
-        command.run("umount", home, accept=range(256))
-        raise JoulelabError(f"{entry} has the same UUID as {mounted}, so one is a copy. Unplug or clear the other.")
+        command.run("mount", "-t", "ext4", "-o", options, entry.device, home)
+    if block.name_of(home.stat().st_dev) != name:
+        raise JoulelabError(f"{entry} did not mount at {home}. The kernel's log may say why.")
 
 
 def _precondition(home: Path) -> None:
@@ -79,7 +83,7 @@ def _device(entry: Entry, disk: dict[str, Any], changes: Changes) -> None:
     if listed and daemons.has_systemd():
         changes.do("reload systemd", command.run, "systemctl", "daemon-reload")
     if not disk["mounted"]:
-        changes.do(f"mount {entry.device} at {home}", _mount, entry, disk["kernel_name"])
+        changes.do(f"mount {entry.device} at {home}", _mount, entry, disk["kernel_name"], our_uuid, options)
     if entry.precondition and not (home / survey.PRECONDITIONED).exists():
         changes.do(f"precondition {entry.device}", _precondition, home)
 
