@@ -1,0 +1,25 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils._records.bundle import Bundle
+from ..plugin_utils import _dashboard
+from ..plugin_utils._action import Action, user_path
+from ..plugin_utils._influx.database import Database, DatabaseError
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {"bundle": {"type": "str", "required": True}}
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        points = list(_dashboard.points(Bundle.open(user_path(arguments["bundle"]))))
+        try:
+            if not self._task.check_mode:
+                Database.from_variables(variables).write(points)
+        except DatabaseError as error:
+            self._display.warning(
+                f"The results are safe in the bundle, but not on the dashboard. {error} Then run collect.yml on it."
+            )
+            return {"points": 0}
+        return {"points": len(points), "changed": bool(points)}

@@ -1,0 +1,76 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+import os
+import pwd
+import re
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..module_utils._errors import JoulelabError
+from ..module_utils._records import files
+from ..plugin_utils._action import Action, user_path
+from ..plugin_utils._nightly import launcher, settings
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "settings": {"type": "dict", "required": True},
+        "results_dir": {"type": "str", "default": "results"},
+        "state": {"type": "str", "choices": ["present", "absent"]},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        checked = settings.document(arguments["settings"])
+        results_dir = user_path(arguments["results_dir"])
+        home, unit = results_dir / checked.data["name"], f"joulelab-{checked.data['name']}"
+        result = {
+            "unit": unit,
+            "scheduler": "none",
+            "has_timer": Path(f"/etc/systemd/system/{unit}.timer").exists(),
+            "has_cron": bool(shutil.which("crontab")),
+            "user": pwd.getpwuid(os.geteuid()).pw_name,
+        }
+        if (arguments["state"] or checked.data["state"]) == "absent":
+            return {**result, "changed": self._save(home, {"run": None, "settings.json": None})}
+
+        inventory = [f"--inventory={source}" for source in variables.get("ansible_inventory_sources", [])]
+        limit = [f"--limit={variables['ansible_limit']}"] if variables.get("ansible_limit") else []
+        job = settings.read(checked, results_dir, inventory + limit)
+        hour, minute = checked.convert(["time"], settings.clock, checked.data["time"])
+        if re.search(r"""[\x00-\x1f"'\\]""", str(home)):
+            raise JoulelabError("systemd runs nothing from a path with quotes or backslashes. Set another results_dir.")
+        return {
+            **result,
+            "scheduler": _scheduler(checked.data["scheduler"], bool(result["has_cron"])),
+            "hour": hour,
+            "minute": minute,
+            "exec_start": '"{}"'.format(str(home / "run").replace("%", "%%")),
+            "cron_job": f"{shlex.quote(str(home / 'run'))} >/dev/null".replace("%", "\\%"),
+            "changed": self._save(home, dict(launcher.contents(job, variables.get("ansible_config_file")))),
+        }
+
+    def _save(self, home: Path, contents: dict[str, bytes | None]) -> bool:
+        """For the owner's eyes only: a webhook's address is a secret, and the environment may hold others."""
+        stale = {
+            home / name: content
+            for name, content in contents.items()
+            if content != ((home / name).read_bytes() if (home / name).exists() else None)
+        }
+        for path, content in () if self._task.check_mode else stale.items():
+            if content is None:
+                path.unlink()
+            else:
+                files.write_bytes(path, content, 0o700 if path.name == "run" else 0o600)
+        return bool(stale)
+
+
+def _scheduler(wanted: str, has_cron: bool) -> str:
+    present = {"systemd": Path("/run/systemd/system").is_dir(), "cron": has_cron}
+    found = next((name for name, there in present.items() if there and wanted in (name, "auto")), None)
+    if not found:
+        lacking = "neither systemd nor cron" if wanted == "auto" else f"no {wanted}"
+        raise JoulelabError(f"The timer runs on this machine, which has {lacking}. Install cron, or choose another.")
+    return found

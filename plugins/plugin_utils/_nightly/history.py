@@ -1,0 +1,81 @@
+"""The history page: each night's verdict, and each cell's trend."""
+
+from __future__ import annotations
+
+import base64
+import datetime
+import math
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import jinja2
+
+from .._report import words
+from .._report.figures import canvas
+from .record import Night
+from .settings import Settings
+
+SHOWN_NIGHTS = 90
+_ACROSS, _PER_FIGURE = 3, 18
+_QUANTITIES = words.QUANTITIES | {
+    "net_mb_per_joule": ("Efficiency net of idle", "MB/J"),
+    "latency_mean_us": ("Mean latency", "\N{MICRO SIGN}s"),
+    "latency_p99_us": ("99th percentile of latency", "\N{MICRO SIGN}s"),
+}
+
+
+def page(nights: list[Night], settings: Settings) -> str:
+    nights = nights[-SHOWN_NIGHTS:]
+    folders = [Path(__file__).with_name("template"), Path(words.__file__).with_name("template")]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folders), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    with canvas.house_style():
+        figures = list(_figures(nights))
+    return environment.get_template("history.html").render(
+        name=settings.name,
+        nights=nights,
+        figures=figures,
+        reports={night.id for night in nights if (Path(settings.results_dir) / night.id / "report.html").exists()},
+    )
+
+
+def _figures(nights: list[Night]) -> Iterator[tuple[str, str]]:
+    latest = next((night.series for night in reversed(nights) if night.series), {})
+    for metric in dict.fromkeys(entry["metric"] for entry in latest.values()):
+        keys = [key for key, entry in latest.items() if entry["metric"] == metric]
+        keys.sort(key=lambda key: not latest[key].get("is_worse"))
+        title = "{} ({})".format(*_QUANTITIES[metric])
+        for first in range(0, len(keys), _PER_FIGURE):
+            shown = keys[first : first + _PER_FIGURE]
+            rows, across = math.ceil(len(shown) / _ACROSS), min(_ACROSS, len(shown))
+            figure, panels = canvas.sheet(title, 0.7 + 1.8 * rows, rows, across)
+            for key, axes in zip(shown, panels, strict=False):
+                axes.set_title(textwrap.fill(latest[key]["cell"], 130 // across), fontsize=8, loc="left")
+                _trend(axes, nights, key)
+            for axes in panels[len(shown) :]:
+                axes.set_visible(False)
+            yield title, base64.b64encode(canvas.finish(figure, metric, title).svg).decode()
+
+
+def _trend(axes: Any, nights: list[Night], key: str) -> None:
+    from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+    entries = [night.series.get(key, {"values": [math.nan]}) for night in nights]  # a night without it is a gap
+    levels, lows, highs = ([pick(entry["values"]) for entry in entries] for pick in (median, min, max))
+    places = range(len(nights))
+    axes.vlines(places, lows, highs, color=canvas.COLOURS[0], alpha=0.3)
+    axes.plot(places, levels, color=canvas.COLOURS[0], marker="o", markersize=2.5, linewidth=1)
+    worse = [place for place in places if entries[place].get("is_worse")]
+    axes.plot(worse, [levels[place] for place in worse], "X", color=canvas.COLOURS[1], markersize=8)
+    # At least 15% either way, so that a steady cell looks steady.
+    middle = median(level for level in levels if not math.isnan(level))
+    axes.set_ylim(min(axes.get_ylim()[0], 0.85 * middle), max(axes.get_ylim()[1], 1.15 * middle))
+    axes.set_xlim(-0.5, len(nights) - 0.5)
+    days = {place: f"{datetime.datetime.fromisoformat(nights[place].started).astimezone():%d %b}" for place in places}
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda place, _tick: days.get(place, "")))
+    axes.tick_params(labelsize=8)

@@ -1,0 +1,107 @@
+"""Everything about a night's bundle that is worth an alarm."""
+
+from __future__ import annotations
+
+import datetime
+from collections import Counter
+from pathlib import Path
+
+from ...module_utils._analysis import columns, verdict
+from ...module_utils._analysis.summary import Summary, summarize
+from ...module_utils._records.bundle import Bundle
+from .._report import words
+from . import facts, record, regression
+from .record import Night
+from .settings import Settings
+
+_LONGEST_PAUSE = datetime.timedelta(hours=40)
+
+
+def judge(night: Night, bundle: Bundle, earlier: list[Night], settings: Settings) -> None:
+    summary = summarize([bundle])
+    night.series, night.facts = record.series(summary, list(settings.worse)), facts.of(bundle.manifest)
+    _missing_runs(night, bundle, summary)
+    _dead_meters(night, summary)
+    since = datetime.datetime.fromisoformat(settings.since or "2000-01-01").astimezone()
+    measured = [other for other in earlier if other.series and _started(other) >= since]
+    good = [other for other in measured if not any(alarm["kind"] == "regression" for alarm in other.alarms)]
+    if good:
+        night.changes = facts.changes(good[-1].facts, night.facts)
+        _vanished(night, measured[-1])
+    _regressions(night, measured, settings)
+
+
+def check_pause(night: Night, earlier: list[Night]) -> None:
+    if earlier and _started(night) - _started(earlier[-1]) > _LONGEST_PAUSE:
+        night.alarm("missing runs", f"No sweep ran since {earlier[-1].id}. Was this machine off, or the timer stopped?")
+
+
+def _started(night: Night) -> datetime.datetime:
+    return datetime.datetime.fromisoformat(night.started)
+
+
+def _missing_runs(night: Night, bundle: Bundle, summary: Summary) -> None:
+    for node, why in (bundle.manifest.get("missing") or {}).items():
+        night.alarm("missing runs", f"{node}: {why}")
+    if (bundle.manifest.get("partial") and not bundle.manifest.get("missing")) or not summary.runs:
+        night.alarm("missing runs", "The sweep did not do all of its runs.")
+    for rows in columns.by((row for row in summary.runs if not _is_unmetered(row)), ["cell"]):
+        bad = [row for row in rows if row["verdict"] == "invalid"]
+        message = (
+            f"{record.cell_name(rows[0], summary.document['factors'])}: {len(bad)} of {len(rows)} runs are invalid"
+        )
+        if bad and not any(alarm["message"].startswith(message) for alarm in night.alarms):
+            night.alarm("missing runs", f"{message} ({bad[0]['reasons']})")
+
+
+def _is_unmetered(row: columns.Row) -> bool:
+    """The workload ran, but the meter gave nothing for it, or zero."""
+    return bool(row["meter"] and row["seconds"] and (row["watts"] or 0) <= 0)
+
+
+def _dead_meters(night: Night, summary: Summary) -> None:
+    for rows in columns.by((row for row in summary.runs if row["meter"]), ["node", "meter"]):
+        subject = f"The meter {rows[0]['meter']} of {rows[0]['node']}"
+        lost = [row for row in rows if _is_unmetered(row)]
+        if lost:
+            why = Counter(kind for row in lost for kind in verdict.kinds(row["reasons"])).most_common(1)[0][0]
+            night.alarm("dead meter", f"{subject} gave no energy for {len(lost)} of {len(rows)} runs ({why}).")
+        elif all("frozen reading" in row["reasons"] for row in rows) and len({round(r["watts"], 6) for r in rows}) == 1:
+            night.alarm("dead meter", f"{subject} read {words.number(rows[0]['watts'])} W all night, so it is stuck.")
+
+
+def _vanished(night: Night, last: Night) -> None:
+    """A disk or a meter that is no longer found takes its cells out of the plan, and nothing else would say so."""
+    if not night.alarms and not any(
+        change.startswith("experiment") for change in facts.changes(last.facts, night.facts)
+    ):
+        now = {entry["cell"] for entry in night.series.values()}
+        gone = dict.fromkeys(entry["cell"] for entry in last.series.values() if entry["cell"] not in now)
+        if gone:
+            night.alarm("missing runs", f"Measured in {last.id}, but not tonight: {'; '.join(list(gone)[:10])}")
+
+
+def _regressions(night: Night, measured: list[Night], settings: Settings) -> None:
+    pinned = [record.series(summarize([Bundle.open(Path(path))]), list(settings.worse)) for path in settings.baseline]
+    asked = []
+    for key, entry in night.series.items():
+        # A night that was worse is no yardstick, so the alarm lasts until the cause is mended or accepted.
+        history = [n.series[key]["values"] for n in measured if key in n.series and not n.series[key].get("is_worse")]
+        history = history[-settings.nights :]
+        references = {"the pinned baseline": [series[key]["values"] for series in pinned if key in series]}
+        if len(history) >= settings.min_nights:
+            references = {f"{len(history)} earlier nights": history, **references}
+        threshold = settings.worse[entry["threshold_of"]]
+        asked += [
+            (entry, name, regression.Question(entry["metric"], threshold, entry["values"], nights, history or nights))
+            for name, nights in references.items()
+            if nights
+        ]
+    answers = regression.answer([question for _entry, _name, question in asked], settings.night_noise)
+    for (entry, name, _question), answer in zip(asked, answers, strict=True):
+        if "is_worse" not in entry or (answer.is_worse and not entry["is_worse"]):
+            entry |= {**vars(answer), "against": name}
+            if answer.is_worse:
+                night.alarm("regression", record.sentence(entry))
+    if pinned and night.series and not any(key in series for series in pinned for key in night.series):
+        night.alarm("failure", "The pinned baseline has none of tonight's cells. Pin a bundle of this experiment.")

@@ -1,0 +1,38 @@
+"""The script that the timer starts. It brings back the surroundings in which nightly.yml was run."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from .settings import Settings
+
+_PACKAGE = "ansible_collections.joulelab.storage.plugins.plugin_utils._nightly"
+_CARRIED = ("ANSIBLE_", "XDG_CACHE_HOME", "PATH", "PYTHONPATH", "LANG", "SSL_CERT_")
+
+
+def contents(settings: Settings, config_file: str | None) -> dict[str, bytes]:
+    # Not resolved: in a checkout, only the link is inside an ansible_collections folder.
+    collections = next(parent.parent for parent in Path(__file__).parents if parent.name == "ansible_collections")
+    environment = {
+        name: value for name, value in os.environ.items() if name.startswith(_CARRIED) and name.isidentifier()
+    }
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(collections), environment.get("PYTHONPATH")]))
+    environment |= {"ANSIBLE_NOCOLOR": "1", "ANSIBLE_FORCE_COLOR": "0"}
+    if config_file:
+        environment["ANSIBLE_CONFIG"] = config_file
+    lines = [
+        "#!/bin/sh -e",
+        "# Written by nightly.yml. Run it by hand to have a night now.",
+        shlex.join(["cd", os.getcwd()]),
+        *(shlex.join(["export", f"{name}={value}"]) for name, value in sorted(environment.items())),
+        shlex.join(["exec", sys.executable, "-m", f"{_PACKAGE}.night", str(settings.home / "settings.json")]),
+    ]
+    return {
+        "run": os.fsencode("\n".join(lines) + "\n"),
+        "settings.json": json.dumps(dataclasses.asdict(settings), indent=1).encode(),
+    }

@@ -1,0 +1,69 @@
+"""One night, as the timer runs it: sweep, judge, record, tell, prune."""
+
+from __future__ import annotations
+
+import datetime
+import fcntl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...module_utils._errors import JoulelabError
+from ...module_utils._records import files
+from ...module_utils._records.bundle import Bundle
+from . import history, judging, notify, pruning, record, sweeping
+from .record import Night
+from .settings import Settings
+
+QUIET, ALARM, UNDELIVERED, BUSY = 0, 1, 2, 3
+
+
+def main(path: Path) -> int:
+    settings = Settings(**files.read_json(path))
+    with path.with_name("lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            sys.stderr.write(f"Another night of {settings.name} is still running. Wait for it to end.\n")
+            return BUSY
+        now = datetime.datetime.now(datetime.UTC)
+        night = Night(f"{settings.name}-{now:%Y%m%dT%H%M%SZ}", now.isoformat(timespec="seconds"))
+        with _alarming(night, "run the sweep"):
+            (settings.home / "logs").mkdir(exist_ok=True)
+            sweeping.sweep(night, settings, settings.home / "logs" / f"{night.id}.log")
+        return conclude(night, settings)
+
+
+def conclude(night: Night, settings: Settings) -> int:
+    bundle, earlier = Path(settings.results_dir) / night.id, []
+    with _alarming(night, "judge the night"):
+        earlier = record.load_all(settings.home)
+        if (bundle / "manifest.json").exists() or not night.alarms:
+            judging.judge(night, Bundle.open(bundle), earlier, settings)
+        judging.check_pause(night, earlier)
+    with _alarming(night, "prune"):
+        pruning.prune([*earlier, night], settings)
+    with _alarming(night, "write the history page"):
+        files.write_bytes(settings.home / "history.html", history.page([*earlier, night], settings).encode())
+    with _alarming(night, "record the night"):
+        night.save(settings.home)
+        files.write_bytes(settings.home / "junit.xml", notify.junit(night))
+    sys.stdout.write(notify.text(night, settings))
+    failures = notify.send(night, settings)
+    sys.stderr.writelines(f"{failure}\n" for failure in failures)
+    return UNDELIVERED if failures else ALARM if night.alarms else QUIET
+
+
+@contextmanager
+def _alarming(night: Night, step: str) -> Iterator[None]:
+    """Nobody watches at night, so whatever goes wrong must still reach the user."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error) if isinstance(error, JoulelabError | OSError) else repr(error)
+        night.alarm("failure", f"Could not {step}: {cause}")
+
+
+if __name__ == "__main__":
+    raise SystemExit(main(Path(sys.argv[1])))

@@ -1,0 +1,3 @@
+---
+# The summarized bundle whose results go into InfluxDB.
+dashboard_bundle: results/latest

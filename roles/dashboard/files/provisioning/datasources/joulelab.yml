@@ -1,0 +1,15 @@
+---
+# Grafana fills in the variables from its own environment. See docs/nightly.md.
+apiVersion: 1
+datasources:
+  - name: joulelab
+    uid: joulelab
+    type: influxdb
+    access: proxy
+    url: $JOULELAB_INFLUXDB_URL
+    user: reader
+    jsonData:
+      dbName: joulelab
+      httpMode: POST
+    secureJsonData:
+      password: $JOULELAB_INFLUXDB_PASSWORD

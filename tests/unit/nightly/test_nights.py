@@ -1,0 +1,165 @@
+import datetime
+import http.server
+import json
+import shutil
+import sys
+import threading
+from xml.etree import ElementTree
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
+from ansible_collections.joulelab.storage.plugins.plugin_utils._nightly import notify, settings
+
+
+def kinds(night):
+    return {alarm["kind"] for alarm in night.alarms}
+
+
+def test_a_regression_names_cell_size_and_change_and_lasts_until_accepted(lab):
+    assert [lab.night()[0] for _ in range(4)] == [0] * 4
+    status, night = lab.night(watts=25, kernel="6.12")
+    [alarm] = night.alarms
+    assert status == 1
+    assert alarm["message"].startswith("pc, ssd, read [wall]: mb_per_joule fell by")
+    assert float(alarm["message"].split("by ")[1].split("%")[0]) == pytest.approx(20, abs=1.5)
+    assert night.changes == ["pc.kernel.release: 6.1 -> 6.12"]
+    suite = ElementTree.parse(lab.settings.home / "junit.xml").getroot()
+    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("8", "1", "0")
+    assert suite.find("*/failure").get("message") == alarm["message"]
+
+    later = [lab.night(watts=25, kernel="6.12")[1] for _ in range(6)]
+    assert all(kinds(other) == {"regression"} and other.changes == night.changes for other in later)
+    lab.set(since="2026-01-12T12:00+00:00")
+    assert [lab.night(watts=25, kernel="6.12")[0] for _ in range(4)] == [0] * 4
+    assert lab.night(watts=30)[0] == 1
+
+
+def test_a_pinned_baseline_catches_a_slow_drift(lab):
+    lab.set(nights=3)
+    assert [lab.night(watts=20 * 1.015**day)[0] for day in range(12)] == [0] * 12
+    lab.set(baseline=[str(lab.folder / "nightly-001")])
+    assert lab.night(watts=20 * 1.015**12)[1].alarms[0]["message"].endswith("against the pinned baseline.")
+
+
+def fail_one(build):
+    build.windows[0].status = "failed"
+
+
+def stick(build):
+    build.samples["pc/wall"] = [(time, channel, 20.0) for time, channel, _watts in build.samples["pc/wall"]]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "kind", "words"),
+    [
+        ({"watts": None}, "dead meter", "no energy for 5 of 10 runs"),
+        ({"change": stick}, "dead meter", "stuck"),
+        ({"change": fail_one}, "missing runs", "1 of 5 runs are invalid"),
+        ({"partial": True, "missing": {"pc": "it lost power"}}, "missing runs", "pc: it lost power"),
+        ({"disks": ("ssd",)}, "missing runs", "but not tonight: pc, hdd"),
+    ],
+)
+def test_other_alarms(lab, trouble, kind, words):
+    lab.night()
+    status, night = lab.night(**trouble)
+    assert (status, kinds(night)) == (1, {kind})
+    assert words in night.alarms[0]["message"]
+
+
+def test_a_night_that_never_ran_is_noticed_on_the_next(lab):
+    lab.night()
+    lab.count += 1
+    assert "No sweep ran since nightly-001" in lab.night()[1].alarms[0]["message"]
+
+
+def test_pruning_spares_strangers_links_the_baseline_and_the_history(lab):
+    lab.night()
+    lab.night()
+    shutil.copytree(lab.folder / "nightly-001", lab.folder / "nightly-000")
+    (lab.folder / "nightly-002").rename(lab.folder / "archived")
+    (lab.folder / "nightly-002").symlink_to("archived")
+    lab.set(keep=2, baseline=[str(lab.folder / "nightly-001")])
+    for _ in range(4):
+        lab.night()
+    for _ in range(3):
+        lab.night(disks=())  # failed nights do not push out the good ones
+    left = {int(path.parent.name[-3:]) for path in lab.folder.glob("nightly-*/manifest.json")}
+    assert left == {0, 1, 2, 5, 6, 8, 9}
+    assert kinds(lab.night(watts=25)[1]) == {"regression"}
+
+
+@pytest.fixture
+def webhook():
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(server.statuses.pop(0))
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.bodies, server.url = [], f"http://127.0.0.1:{server.server_port}/secret"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_an_alarm_reaches_the_webhook_after_a_retry_and_the_command(lab, webhook, monkeypatch):
+    monkeypatch.setattr(notify, "RETRY_AFTER_S", (0, 0))
+    webhook.statuses, mail = [503, 204], lab.folder / "mail"
+    lab.set(notify={"webhook": webhook.url, "command": ["sh", "-c", 'cat - "$JOULELAB_NIGHT" >"$0"', str(mail)]})
+    assert (lab.night()[0], webhook.bodies, mail.exists()) == (0, [], False)
+    assert lab.night(watts=None)[0] == 1
+    assert webhook.bodies[1]["alarms"][0]["kind"] == "dead meter"
+    assert mail.read_text().startswith(webhook.bodies[1]["text"] + '{\n "id": "nightly-002"')
+
+
+def test_an_undelivered_message_has_its_own_status_and_keeps_the_secret(lab, webhook, monkeypatch, capsys):
+    monkeypatch.setattr(notify, "RETRY_AFTER_S", ())
+    webhook.statuses = [302]
+    lab.set(notify={"always": True, "webhook": webhook.url, "command": [sys.executable, "-c", "exit(5)"]})
+    assert lab.night()[0] == 2
+    said = capsys.readouterr().err
+    assert ("HTTP Error 302" in said, "status 5" in said, "secret" in said) == (True, True, False)
+
+
+def test_a_damaged_history_is_an_alarm(lab):
+    lab.night()[1].path(lab.settings.home).write_text("{")
+    assert "is damaged" in lab.night()[1].alarms[0]["message"]
+
+
+def test_the_page_and_junit_keep_names_as_text(lab):
+    lab.night(disks=("<b>$x$\x1b",), kernel="<script>")
+    lab.night(disks=("<b>$x$\x1b",), change=fail_one)
+    page = (lab.settings.home / "history.html").read_text()
+    assert ("&lt;b&gt;$x$" in page, "<script>" in page, page.count("<img")) == (True, False, 2)
+    assert "<b>$x$" in ElementTree.parse(lab.settings.home / "junit.xml").find("*/failure").get("message")
+
+
+@pytest.mark.parametrize(
+    ("variable", "message"),
+    [
+        ({"kep": 3}, "Did you mean 'keep'"),
+        ({"experiment": "quikstart"}, "Did you mean 'quickstart'"),
+        ({"deadline": 390}, "in quotes"),
+        ({"deadline": "30h"}, "under 24h"),
+        ({"worse": {"watts": 5}}, "not a percentage"),
+        ({"baseline": "gone"}, "no bundle 'gone'"),
+        ({"name": "../x"}, "small letters"),
+        ({"since": "May"}, "no date"),
+        ({"notify": {"webhook": "example.org/hook"}}, "https://"),
+    ],
+)
+def test_mistakes_show_when_the_timer_is_installed(tmp_path, variable, message):
+    with pytest.raises(JoulelabError, match=message):
+        settings.read(settings.document({"experiment": "quickstart", **variable}), tmp_path, [])
+
+
+@pytest.mark.parametrize(("hour", "hours_left"), [(2, 4.5), (23, 7.5)])
+def test_a_deadline_as_a_time_of_day(lab, hour, hours_left):
+    lab.set(deadline="06:30")
+    assert lab.settings.seconds_to_deadline(datetime.datetime(2026, 1, 15, hour)) == hours_left * 3600
