@@ -91,7 +91,7 @@ node:
       description: Whether the node is a container, whose clock and kernel are its host's.
       type: bool
     packages:
-      description: The package C(manager), and by purpose, the packages that are still C(missing) for it.
+      description: The C(manager), the packages still C(missing) by purpose, and the C(time_unit) to start.
       type: dict
     time_service:
       description: The unit that keeps the clock, or null.

@@ -8,11 +8,18 @@ from typing import Any
 from .._node import command
 from .hardware import pairs
 
+# Time daemons conflict, so one that is installed is started rather than replaced. Their units under apt and dnf:
+TIME_UNITS = {
+    "chronyd": ("chrony", "chronyd"),
+    "ntpd": ("ntp", "ntpd"),
+    "/lib/systemd/systemd-timesyncd": ("systemd-timesyncd", "systemd-timesyncd"),
+}
 # By purpose: the programs that serve it, and their package under apt and under dnf.
 NEEDS = {
     "ext4": (["mkfs.ext4"], "e2fsprogs", "e2fsprogs"),
     "modules": (["modprobe"], "kmod", "kmod"),
     "sysctls": (["sysctl"], "procps", "procps-ng"),
+    "time": (list(TIME_UNITS), "systemd-timesyncd", "chrony"),
     "cpufrequtils": (["cpufreq-set", "cpupower"], "cpufrequtils", None),
     "cpupower": (["cpufreq-set", "cpupower"], "linux-cpupower", "kernel-tools"),
 }
@@ -38,4 +45,7 @@ def describe(requested: list[str]) -> dict[str, Any]:
         if package == "linux-cpupower" and pairs("/etc/os-release", "=").get("ID") == "ubuntu":
             package = f"linux-tools-{platform.release()}"
         missing[purpose] = [package] if package and not any(map(command.find, programs)) else []
-    return {"manager": manager, "missing": missing}
+    units = next(
+        (units for program, units in TIME_UNITS.items() if command.find(program)), ("systemd-timesyncd", "chronyd")
+    )
+    return {"manager": manager, "missing": missing, "time_unit": units[manager != "apt"]}

@@ -93,7 +93,12 @@ def held(disk: Candidate) -> str | None:
 
 
 def member(disk: Candidate) -> str | None:
-    for signature in disk.content.signatures:
+    signatures = list(disk.content.signatures)
+    parent = block.whole(disk.name)
+    if parent != disk.name and block.name_at(f"/dev/{parent}"):
+        # A mirror that keeps its metadata at the end shows the array's partitions as if they were its own.
+        signatures += [found for found in content.probe(f"/dev/{parent}").signatures if found.partition is None]
+    for signature in signatures:
         for kind, meaning in MEMBERS.items():
             if signature.kind.endswith(kind):
                 return (

@@ -1,4 +1,0 @@
----
-node_time_services:
-  apt: {package: systemd-timesyncd, unit: systemd-timesyncd}
-  dnf: {package: chrony, unit: chronyd}
