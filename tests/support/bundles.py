@@ -9,10 +9,12 @@ bundle = build.save()
 
 import csv
 import gzip
+import random
 from dataclasses import fields
 
 import numpy as np
 
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._records import journal
 from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.module_utils._records.journal import Window
@@ -41,6 +43,7 @@ class Builder:
         self.samples = {}  # by meter id: rows of time, channel, value and perhaps run
         self.conditions = {}  # by node: rows of time, quantity, source, value
         self.now = EPOCH
+        self.random = random.Random(manifest.get("seed", 1))
 
     def meter(self, name="wall", nodes=("pc",), **declared):
         declared = {"type": "test", "scope": "wall", "period_s": 0.5, **declared}
@@ -92,3 +95,15 @@ class Builder:
         for node, rows in self.conditions.items():
             write_table(bundle.conditions_dir(node) / "001.csv.gz", ["time", "quantity", "source", "value"], rows)
         return bundle
+
+
+def summarized(*builders, **options):
+    return summarize([builder.save() for builder in builders], **options)
+
+
+def repeated(build, watts=20.0, mb_per_s=100.0, n=6, noise=0.01, **more):
+    """One cell's runs. Speed and power each scatter by `noise`, the same way on every test run."""
+    for repetition in range(1, n + 1):
+        power, speed = (build.random.gauss(1, noise) for _ in range(2))
+        level = {name: value * power for name, value in watts.items()} if isinstance(watts, dict) else watts * power
+        build.run(level, mb_per_s and mb_per_s * speed, repetition=repetition, **more)

@@ -13,6 +13,7 @@ def lost(bundle: Bundle) -> set[tuple[str, int]]:
     return {
         (member.window.node, member.window.run)
         for observation in observe(bundle)
+        if observation.meter and observation.meter.type != "import"  # repeating a run would not extend a saved log
         if observation.reading and observation.reading.faults & {"absent", "gap"}
         for member in observation.members
     }

@@ -58,7 +58,7 @@ class Observation:
 def observe(bundle: Bundle) -> list[Observation]:
     """Runs and baselines in run order. One meter's samples are in memory at a time."""
     context = Context(bundle)
-    found = []
+    found: list[Observation] = []
     for meter in bundle.meters:
         found += context.under(Samples(bundle, meter))
     metered = {id(member) for observation in found for member in observation.members}

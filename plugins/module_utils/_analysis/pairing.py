@@ -20,7 +20,8 @@ class Contest(NamedTuple):
 def contests(cells: list[Row], factors: list[str]) -> Iterator[Contest]:
     usable = [cell for cell in cells if metrics.leading(cell)]
     own = [name for name in factors if name not in columns.DESCRIPTIONS or "cpu" not in factors]
-    axes = ["node", "disk", *own, "bundle"]
+    # Workloads come first, so that a pair which two axes would find is named for them.
+    axes = ["node", "disk", *sorted(own, key=lambda name: name != "workload"), "bundle"]
     for axis in axes:
         if len({cell[axis] for cell in usable}) < 2:
             continue
@@ -34,8 +35,17 @@ def contests(cells: list[Row], factors: list[str]) -> Iterator[Contest]:
         for group in columns.by(usable, [*fixed, *metrics.BASIS]):
             levels = columns.by(group, [axis])
             pairs = [pair for a, b in _level_pairs(levels) for pair in _counterparts(a, b, loose)]
-            if pairs:
-                yield Contest(axis, pairs, _tests(len(pairs), len(levels)))
+            for case in _connected(pairs):
+                yield Contest(axis, case, _tests(len(case), len(levels)))
+
+
+def _connected(pairs: list[tuple[Row, Row]]) -> list[list[tuple[Row, Row]]]:
+    """Pairs that share cells belong to one contest."""
+    rivals: dict[int, frozenset[int]] = {}
+    for pair in pairs:
+        joined = frozenset().union(*(rivals.get(cell["cell"], {cell["cell"]}) for cell in pair))
+        rivals.update(dict.fromkeys(joined, joined))
+    return list(columns.grouped(pairs, lambda pair: rivals[pair[0]["cell"]]).values())
 
 
 def _level_pairs(levels: list[list[Row]]) -> list[tuple[list[Row], list[Row]]]:
@@ -61,7 +71,7 @@ def _counterparts(first: list[Row], second: list[Row], loose: list[str]) -> list
 
 
 def _between_workloads(cells: list[Row], factors: list[str]) -> Iterator[Contest]:
-    """A workload's fixed keys are what it is. Only the keys that one of the two sweeps have to agree."""
+    """A workload's fixed keys are what it is. Only the keys that one of the two sweeps may have to agree."""
     keys = [name for name in factors if name not in ("workload", "cpu")]
     swept = {
         workload: {key for key in keys if len({cell[key] for cell in group}) > 1}
@@ -72,10 +82,16 @@ def _between_workloads(cells: list[Row], factors: list[str]) -> Iterator[Contest
         matched: dict[tuple[object, ...], list[tuple[Row, Row]]] = {}
         for first, second in _level_pairs(levels):
             either = swept[first[0]["workload"]] | swept[second[0]["workload"]]
-            shared = [key for key in keys if key in either and None not in (first[0][key], second[0][key])]
+            shared = [key for key in keys if key in either and _must_agree(key, first, second)]
             for a in first:
                 for b in second:
                     if all(a[key] == b[key] for key in shared):
                         matched.setdefault(tuple((key, a[key]) for key in shared), []).append((a, b))
         for pairs in matched.values():
             yield Contest("workload", pairs, _tests(len(pairs), len(levels)))
+
+
+def _must_agree(key: str, first: list[Row], second: list[Row]) -> bool:
+    """Workloads with no level in common are compared across all, unless they merely share out the request sizes."""
+    ones, others = ({cell[key] for cell in cells} - {None} for cells in (first, second))
+    return bool(ones & others or (key == "bs_bytes" and ones and others))

@@ -27,13 +27,13 @@ def _read(path: Path, names: tuple[str, ...]) -> list[tuple[tuple[Any, ...], np.
     try:
         table = pd.read_csv(
             path,
-            dtype={"time": float, "value": float, "run": float, **dict.fromkeys(names, "category")},
+            dtype={"time": float, "value": float, "run": float, **dict.fromkeys(names, object)},
             keep_default_na=False,  # a channel may be called NA
             na_values={"time": [""], "value": ["", "nan", "NaN"], "run": [""]},
         )
         table["run"] = table["run"].fillna(np.inf) if "run" in table else np.inf
         points = table[["time", "value"]].to_numpy()
-        rows = table.groupby([*names, "run"], observed=True, sort=False).indices
+        rows = table.groupby([*names, "run"], sort=False).indices
     except (OSError, EOFError, ValueError, KeyError, zlib.error) as error:
         raise JoulelabError(
             f"Cannot read {path} ({error}). Restore it from a copy, or move it out of the bundle to do without it."

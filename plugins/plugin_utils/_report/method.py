@@ -16,6 +16,7 @@ _READINGS = {
     "counter": "an energy counter",
     "constant": "one value read by eye",
 }
+_MOST_FACTS = 200
 _ANALYSIS = (
     "Energy was integrated over each run's own window, with interpolation at its edges, and never across a gap of "
     "more than three sampling periods. Efficiency is the work done divided by that energy, with 1 MB = 1,000,000 "
@@ -24,6 +25,11 @@ _ANALYSIS = (
     "two medians, within an interval that contains Welch's interval on logarithms, with Bonferroni's correction over "
     "all comparisons at 95%."
 )
+
+
+def questions(results: Results) -> list[str]:
+    experiments = (bundle.manifest.get("experiment") or {} for bundle in results.bundles)
+    return list(dict.fromkeys(entry["description"] for entry in experiments if entry.get("description")))
 
 
 def paragraphs(results: Results) -> Iterator[str]:
@@ -76,11 +82,12 @@ def records(results: Results) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         manifest = bundle.manifest
         where = f" ({described['id']})" if len(results.bundles) > 1 else ""
         sections = {f"Node {name}": node for name, node in (manifest.get("nodes") or {}).items()}
-        sections["Meter details"] = {meter.id: meter.details for meter in bundle.meters}
+        sections["Meter details"] = {meter.id: {**meter.details, "logs": None} for meter in bundle.meters}
         sections.update({"Experiment": manifest.get("experiment"), "Skipped settings": manifest.get("skipped")})
         for title, content in sections.items():
             if facts := list(_flat("", content)):
-                yield title + where, facts
+                rest = [("...", "manifest.json has the rest")] if len(facts) > _MOST_FACTS else []
+                yield title + where, facts[:_MOST_FACTS] + rest
 
 
 def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -68,11 +68,12 @@ def _html(results: Results, sections: dict[str, list[canvas.Picture]]) -> str:
     findings = []
     for view in results.views:
         best, *rest = ranking.sentences(results, view)
-        findings.append((view, [best, *studies.sentences(results, view), *rest]))
+        findings.append((view, [best, *studies.sentences(results, view), *rest, *studies.afterthoughts(results, view)]))
     return environment.get_template("page.html").render(
         title=words.listed(dict.fromkeys(str(bundle["name"] or bundle["id"]) for bundle in bundles)),
         subtitle=f"{words.count(counts['runs'], 'run')} in {words.count(counts['cells'], 'cell')}, "
         f"from {words.listed(bundle['id'] for bundle in bundles)}",
+        questions=method.questions(results),
         caveats=caveats.sentences(results),
         answers=[*advice.sentences(results), *studies.shares(results)],
         findings=findings,

@@ -106,7 +106,8 @@ class Results:
                 return "mb_per_joule" if cell.get("workload") in with_bytes else "operations_per_joule"
             return metrics.leading(cell)
 
-        views, covered = [], set()
+        views = []
+        covered: set[tuple[object, ...]] = set()
         for key, cells in columns.grouped(usable, lambda cell: (unit(cell), *map(cell.get, metrics.BASIS))).items():
             if key[0]:
                 combinations = {tuple(map(cell.get, self.identity)) for cell in cells}

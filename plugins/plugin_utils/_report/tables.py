@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...module_utils._analysis import verdict
+from ...module_utils._analysis import columns, verdict
 from ...module_utils._analysis.columns import Row
 from . import words
+from .findings.caveats import METER_WIDE
 from .results import Results, View
 
 MOST_ROWS = 1500
@@ -51,9 +52,9 @@ def _whole(value: float | None, suffix: str = "") -> Figure:
     return Figure(value, words.UNKNOWN if value is None else f"{value:,.0f}{suffix}")
 
 
-def _levels(results: Results, cell: Row) -> dict[str, str | Figure]:
+def _levels(names: list[str], cell: Row) -> dict[str, str | Figure]:
     found: dict[str, str | Figure] = {}
-    for name in results.dimensions:
+    for name in names:
         value, text = cell.get(name), words.level(name, cell.get(name))
         found[words.factor(name)] = Figure(value, text) if type(value) in (int, float) else text
     return found
@@ -61,9 +62,11 @@ def _levels(results: Results, cell: Row) -> dict[str, str | Figure]:
 
 def cells(results: Results, view: View) -> Table:
     mark = "est. " if view.cells[0]["origin"] == "estimated" else ""
+    varying = [name for name in columns.STANDARD_FACTORS if len(columns.by(view.cells, [name])) > 1]
+    names = list(dict.fromkeys([*results.dimensions, *varying]))
     rows = []
     for cell in view.ranked:
-        row = _levels(results, cell)
+        row = _levels(names, cell)
         row.update({words.heading(metric, cell): median(cell, metric) for metric in view.shown})
         if f"net_{view.metric}" in cell and view.metric != "joules":
             net = median(cell, f"net_{view.metric}")
@@ -75,7 +78,7 @@ def cells(results: Results, view: View) -> Table:
         row.update({"MHz": _whole(cell["observed_mhz"]), "Extents": _whole(cell["extents"])})
         coverage = f"{cell['confidence']:.0%}" if cell["confidence"] else ""
         row["Runs"] = Figure(cell["n"], str(cell["n"]), coverage)
-        kinds = [kind for kind in verdict.kinds(cell["reasons"]) if kind != "apparent power"]
+        kinds = [kind for kind in verdict.kinds(cell["reasons"]) if kind not in METER_WIDE]
         skewed = cell["lilliefors_p"] is not None and cell["lilliefors_p"] < 0.05
         row["Remarks"] = ", ".join(kinds + ["not normal"] * skewed)
         rows.append(row)
@@ -189,7 +192,7 @@ def _baselines(results: Results) -> Table:
             "Noise (W)": figure(row["noise_watts"]),
             "Length (s)": figure(row["seconds"]),
             "Verdict": row["verdict"],
-            "Reasons": row["reasons"],
+            "Reasons": _own(row["reasons"]),
         }
         for row in results.document["baselines"]
         if row["meter"]
@@ -197,8 +200,11 @@ def _baselines(results: Results) -> Table:
     return Table("Idle baselines", "Noise is the standard deviation of the readings.", rows)
 
 
+def _own(reasons: str) -> str:
+    return verdict.SEPARATOR.join(part for part in reasons.split(verdict.SEPARATOR) if not part.startswith(METER_WIDE))
+
+
 def doubts(results: Results) -> Iterator[Table]:
-    """A warning that every run of a meter shares is said once, among the caveats."""
     kinds = (("invalid", "Invalid runs", "Left out of the statistics."), ("warning", "Warnings", "These runs count."))
     for outcome, title, note in kinds:
         rows: list[dict[str, str | Figure]] = [
@@ -206,10 +212,13 @@ def doubts(results: Results) -> Iterator[Table]:
                 "Run": _whole(int(run["run"])),
                 "Cell": results.label(results.cell(int(run["cell"]))),
                 "Meter": results.cell(int(run["cell"]))["meter"] or "",
-                "Why": run["reasons"],
+                "Why": why,
             }
             for run in results.runs
-            if run["verdict"] == outcome and verdict.kinds(run["reasons"]) != ["apparent power"]
+            if run["verdict"] == outcome and (why := _own(run["reasons"]))
         ]
         if rows:
             yield Table(title, note, rows)
+    records = (record for bundle in results.bundles for record in bundle.records() if record["type"] == "remark")
+    if remarks := dict.fromkeys(record["message"] for record in records):
+        yield Table("Remarks of the import", "What it passed over or assumed.", [{"Remark": text} for text in remarks])

@@ -6,10 +6,10 @@ import textwrap
 
 from ...module_utils._analysis.columns import Row
 from . import words
-from .findings import advice, caveats
+from .findings import advice, caveats, studies
 from .results import Results, View
 
-_MOST_ROWS, _MOST_VIEWS = 16, 3
+_MOST_ROWS, _MOST_VIEWS, _MOST_ANSWERS = 16, 3, 2
 
 
 def text(results: Results, width: int) -> str:
@@ -23,6 +23,8 @@ def text(results: Results, width: int) -> str:
         views = [view for view in views if view.leading]
     for view in views[:_MOST_VIEWS]:
         lines += ["", view.title, *_table(results, view, width)]
+        for sentence in list(studies.sentences(results, view))[:_MOST_ANSWERS]:
+            lines += ["", *textwrap.wrap(words.printable(sentence), width)]
     sentences = [*caveats.sentences(results), *advice.sentences(results)]
     if len(results.views) > len(views[:_MOST_VIEWS]):
         sentences.append("The figures from the other meters are in summary.csv.")

@@ -19,9 +19,12 @@ _MOST_LEVELS = 24
 def draw_all(results: Results, view: View) -> Iterator[canvas.Picture]:
     for factor in results.distinguishing(view.cells):
         cells = [cell for cell in view.cells if cell[factor] is not None]
-        context = results.distinguishing(cells, given=(factor,))
+        # No line joins two workloads, except over request sizes, which workloads may share out among them.
+        apart = (
+            ["workload"] if factor not in ("workload", "bs_bytes") and len(columns.by(cells, ["workload"])) > 1 else []
+        )
+        context = apart + results.distinguishing(cells, given=(factor, *apart))
         series = columns.by(cells, context)
-        # A workload's name may only share out another factor's levels, as it does request sizes.
         redundant = factor == "workload" and any(
             set(knee["cells"]) >= _numbers(cells) for knee in results.document["knees"]
         )
@@ -55,10 +58,7 @@ def _draw(view: View, factor: str, context: list[str], series: list[list[Row]]) 
     places = {level: math.log2(level) if ratio_scale else level if numeric else i for i, level in enumerate(levels)}
     reach = (places[levels[-1]] - places[levels[0]]) or 1
 
-    # Too many lines to name are told apart by as many factors as there are styles for.
-    named = list(context)
-    while len(columns.by(cells, named)) > len(canvas.COLOURS):
-        named.pop()
+    named = canvas.nameable(cells, context)
     labels = list(dict.fromkeys(words.label(cell, named) for cell in cells))
     crowded = named != context
 
@@ -68,16 +68,13 @@ def _draw(view: View, factor: str, context: list[str], series: list[list[Row]]) 
     height = 0.6 + 2.4 * rows + 0.1 * len(labels) + (0.8 if len(levels) > 4 and not numeric else 0)
     figure, axes = canvas.sheet(f"{view.title}: by {name}", height, rows, min(len(shown), 2))
     for panel, metric in zip(axes, shown, strict=False):
-        for line in series:
-            place = labels.index(words.label(line[0], named))
+        for place, label in enumerate(labels):
             dodge = 0 if numeric and len(levels) > 2 else (place - (len(labels) - 1) / 2) * 0.2 / len(labels)
-            known = sorted((cell for cell in line if cell[metric] is not None), key=lambda cell: places[cell[axis]])
-            xs = [places[cell[axis]] + dodge * reach / max(len(levels) - 1, 1) for cell in known]
             look = canvas.style(place)
-            look.update({"linewidth": 0.5, "markersize": 3.5, "alpha": 0.7} if crowded else {})
-            look.update({} if numeric or crowded else {"linewidth": 0.5})
-            panel.vlines(xs, *canvas.bounds(known, metric), color=look["color"], linewidth=1.2)
-            panel.plot(xs, [cell[metric] for cell in known], **look)
+            look.update({"markersize": 3.5, "alpha": 0.7} if crowded else {})
+            look.update({"linewidth": 0.5} if crowded or not numeric else {})
+            at = {level: x + dodge * reach / max(len(levels) - 1, 1) for level, x in places.items()}
+            _lines(panel, [line for line in series if words.label(line[0], named) == label], axis, at, metric, look)
         known = [cell for cell in cells if cell[metric] is not None]
         canvas.scale(panel, "y", [value for end in canvas.bounds(known, metric) for value in end] or [0])
         panel.set_ylabel(words.heading(metric, cells[0]))
@@ -93,6 +90,17 @@ def _draw(view: View, factor: str, context: list[str], series: list[list[Row]]) 
     canvas.legend(figure, labels, lines=True)
     caption = f"Medians and their intervals by {name}. A line joins cells that are otherwise alike."
     return canvas.finish(figure, f"by-{axis}", caption)
+
+
+def _lines(panel: Any, lines: list[list[Row]], axis: str, at: dict[Any, float], metric: str, look: Row) -> None:
+    """All lines of one style as one broken line, which draws many times faster."""
+    points, cells = [], []
+    for line in lines:
+        known = sorted((cell for cell in line if cell[metric] is not None), key=lambda cell: at[cell[axis]])
+        points += [*((at[cell[axis]], cell[metric]) for cell in known), (math.nan, math.nan)]
+        cells += known
+    panel.vlines([at[cell[axis]] for cell in cells], *canvas.bounds(cells, metric), color=look["color"], linewidth=1.2)
+    panel.plot(*zip(*points, strict=True), **look)
 
 
 def _name_levels(panel: Any, axis: str, places: dict[Any, float], numeric: bool) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ....module_utils._analysis.columns import Row
+from ....module_utils._analysis.columns import Row, by
 from .. import words
 
 WIDTH = 9.0
@@ -74,12 +74,21 @@ def finish(figure: Any, name: str, caption: str) -> Picture:
 def style(place: int) -> dict[str, Any]:
     return {
         "color": COLOURS[place % len(COLOURS)],
-        "marker": MARKERS[place % len(MARKERS)],
+        "marker": MARKERS[(place + 3 * (place // len(COLOURS))) % len(MARKERS)],
         "linestyle": _DASHES[place % len(_DASHES)],
         "markerfacecolor": "white" if place % 2 else COLOURS[place % len(COLOURS)],
         "markersize": 5,
         "linewidth": 1.1,
     }
+
+
+def nameable(cells: list[Row], names: list[str]) -> list[str]:
+    """As many of these factors as a legend can tell apart."""
+    chosen: list[str] = []
+    for name in names:
+        if len(by(cells, [*chosen, name])) <= (len(COLOURS) if chosen else 2 * len(COLOURS)):
+            chosen.append(name)
+    return chosen
 
 
 def legend(figure: Any, labels: Sequence[str], lines: bool) -> None:

@@ -16,9 +16,7 @@ def draw(results: Results, view: View) -> Iterator[canvas.Picture]:
     cells = [cell for cell in view.cells if cell[speed] and cell[metric]]
     if len(cells) < 2 or words.QUANTITIES[metric][0] != "Efficiency":
         return
-    named = results.distinguishing(cells)
-    while len(columns.by(cells, named)) > len(canvas.COLOURS):
-        named.pop()
+    named = canvas.nameable(cells, results.distinguishing(cells))
     groups = columns.by(cells, named)
     figure, (axes,) = canvas.sheet(f"{view.title}: speed against efficiency", 4.4)
     frontier = _frontier(cells, speed, metric)
@@ -33,10 +31,8 @@ def draw(results: Results, view: View) -> Iterator[canvas.Picture]:
         canvas.scale(axes, which, [value for end in canvas.bounds(cells, name) for value in end])
     axes.set(xlabel=words.heading(speed, cells[0]), ylabel=words.heading(metric, cells[0]))
     canvas.legend(figure, [words.label(group[0], named) for group in groups], lines=False)
-    unbeaten = words.listed([f"({results.label(cell)})" for cell in frontier], 5)
-    yield canvas.finish(
-        figure, "trade-off", f"Up and to the right is better. No median beats these on both: {unbeaten}."
-    )
+    unbeaten = "; ".join(results.label(cell) for cell in frontier[:5]) + ("; and others" if frontier[5:] else "")
+    yield canvas.finish(figure, "trade-off", f"Up and to the right is better. Unbeaten on both medians: {unbeaten}.")
 
 
 def _frontier(cells: list[Row], speed: str, metric: str) -> list[Row]:

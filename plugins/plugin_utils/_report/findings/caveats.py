@@ -9,6 +9,8 @@ from ....module_utils._analysis import verdict
 from .. import words
 from ..results import Results
 
+METER_WIDE = ("apparent power", "doubtful log")  # warnings that all of a meter's runs share, and that are said once
+
 
 def sentences(results: Results) -> list[str]:
     return [*_completeness(results), *_meters(results), *_verdicts(results)]
@@ -47,6 +49,7 @@ def _meters(results: Results) -> Iterator[str]:
         yield "The power figures cover the processor, not the disks or the rest of the machine."
     for bundle in results.bundles:
         for meter in bundle.meters:
+            yield from (f"Meter {meter.name}: {doubt}" for doubt in meter.details.get("warnings") or [])
             if meter.reading == "constant":
                 yield f"Meter {meter.name} is one reading taken by eye, so the intervals show only how speed varied."
         for system in bundle.manifest.get("systems") or []:
@@ -65,11 +68,12 @@ def _verdicts(results: Results) -> Iterator[str]:
         some = "all" if counts["invalid"] == len(runs) else f"{counts['invalid']:,} of"
         yield f"Invalid, and left out of the statistics: {some} {words.count(len(runs), noun)} ({_tally(kinds)})."
     kinds = Counter(kind for run in runs if run["verdict"] == "warning" for kind in set(verdict.kinds(run["reasons"])))
-    del kinds["apparent power"]  # said once, above
+    for kind in (*METER_WIDE, "overflow"):
+        del kinds[kind]
     if kinds:
         yield f"Some {noun}s count, but carry a warning ({_tally(kinds)})."
     if counts["overflow_samples"]:
-        yield f"Left out as instrument overflow: {words.count(counts['overflow_samples'], 'overflow sample')}."
+        yield f"Left out, as they hold no reading: {words.count(counts['overflow_samples'], 'overflow sample')}."
     if spoilt := sum(row["verdict"] == "invalid" for row in results.document["baselines"]):
         yield f"Invalid, and not used for figures net of idle: {words.count(spoilt, 'idle baseline')}."
     if fewest := min((cell["n"] for cell in results.cells if cell["n"]), default=0):

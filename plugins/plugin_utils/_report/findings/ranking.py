@@ -27,6 +27,8 @@ def sentences(results: Results, view: View) -> Iterator[str]:
             yield _tally(results, factor, cases)
         else:
             yield from (_case(results, factor, case) for case in cases)
+        if factor == "node":
+            yield from _net_reversals(results, entries)
     flagged = sum(bool(cell["net_uncertain"]) for cell in view.cells if cell.get("load_percent") != 0)
     if flagged:
         yield (
@@ -48,6 +50,14 @@ def _extremes(results: Results, view: View) -> str:
         f"The {top} median {_noun(view.metric)} is {figure}, for {results.label(best)}. "
         f"The {bottom} is {guess}{words.quantity(worst, view.metric)}, for {results.label(worst)}."
     )
+
+
+def _net_reversals(results: Results, entries: list[Row]) -> Iterator[str]:
+    """A machine that idles high can lose on gross figures and win on net ones."""
+    pairs = [[results.cell(entry[side]).get(f"net_{entry['metric']}") for side in "ab"] for entry in entries]
+    known = [(a, b) for a, b in pairs if a and b]
+    if reversed_pairs := sum(a < b for a, b in known):
+        yield f"Net of idle power, the other node leads in {reversed_pairs} of {words.count(len(known), 'pair')}."
 
 
 def _noun(metric: str) -> str:
@@ -118,12 +128,21 @@ def _case(results: Results, factor: str, case: list[Row]) -> str:
     return f"{sentence} It has the best median, but cannot be told apart from {words.listed(ties)}."
 
 
+def _wins(results: Results, factor: str, cells: list[Row]) -> str:
+    """Which machine is better usually depends on the disk."""
+    text = f"{words.level(factor, cells[0][factor])} in {len(cells)}"
+    if factor != "node" or "disk" not in results.dimensions:
+        return text
+    disks = Counter(words.level("disk", cell["disk"]) for cell in cells)
+    return f"{text} ({words.listed(f'{n} on {disk}' for disk, n in disks.most_common())})"
+
+
 def _tally(results: Results, factor: str, cases: list[list[Row]]) -> str:
     leaders = [_leaders(results, case) for case in cases]
-    wins = Counter(results.cell(case[0]["a"])[factor] for case in leaders if all(map(_clear, case)))
-    parts = [f"{words.level(factor, level)} in {n}" for level, n in wins.most_common()]
+    winners = [results.cell(case[0]["a"]) for case in leaders if all(map(_clear, case))]
+    parts = [_wins(results, factor, cells) for cells in sorted(columns.by(winners, [factor]), key=len, reverse=True)]
     sentence = f"By {words.factor(factor)}, in {len(cases)} cases that are otherwise alike, "
-    open_cases = len(cases) - wins.total()
+    open_cases = len(cases) - len(winners)
     if parts:
         sentence += f"the clear best is {words.listed(parts)}"
         sentence += f"; in {open_cases} the runs cannot tell the leaders apart." if open_cases else "."

@@ -18,7 +18,12 @@ def sentences(results: Results, view: View) -> Iterator[str]:
     yield from _loads(results, [series for series in document["loads"] if numbers.intersection(series["cells"])])
     for knee in [knee for knee in document["knees"] if knee["cells"][0] in numbers][:_MOST]:
         yield _knee(results, knee)
-    for entry in [entry for entry in document["replacements"] if entry["chosen_cell"] in numbers][:_MOST]:
+
+
+def afterthoughts(results: Results, view: View) -> Iterator[str]:
+    """What follows the comparisons, as it builds on them."""
+    numbers = {cell["cell"] for cell in view.cells}
+    for entry in [entry for entry in results.document["replacements"] if entry["chosen_cell"] in numbers][:_MOST]:
         yield _replacement(results, entry)
     if any(cell.get("window_s") for cell in view.cells):
         yield "Where a workload sets a window, its energy includes the idle time that fills the window after the I/O."
@@ -86,8 +91,8 @@ def _replacement(results: Results, entry: Row) -> str:
     work = results.label(cell, without=("node",))
     interval = f" ({words.span(chosen['count_low'], chosen['count_high'])})" if chosen["count_low"] else ""
     text = (
-        f"Replacement{f', sized for {work}' if work else ''}: {words.number(chosen['count'])}{interval} of "
-        f"{entry['node']} match the throughput of one {entry['replaces']}, with {words.estimated(cell)}"
+        f"Replacement{f', sized for {work}' if work else ''}: {words.number(chosen['count'])} {words.TIMES} "
+        f"{entry['node']}{interval} match the throughput of one {entry['replaces']}, with {words.estimated(cell)}"
         f"{words.change(1 + chosen['power_change_percent'] / 100)} power."
     )
     others = [workload["sized_throughput_change_percent"] for workload in entry["workloads"] if workload is not chosen]

@@ -1,0 +1,74 @@
+"""Simulations of what the intervals promise."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import inference
+from support.bundles import repeated, summarized
+
+NOISES = {
+    "normal": lambda random, shape: random.normal(100, 3, shape),
+    "skewed": lambda random, shape: 100 + random.exponential(10, shape),
+    "two modes": lambda random, shape: random.normal(100, 1, shape) + 20 * (random.random(shape) < 0.2),
+}
+
+
+@pytest.mark.parametrize(("n", "stated"), [(2, 0.5), (3, 0.75), (6, 0.96875), (10, 0.97852), (30, 0.95723)])
+def test_median_intervals_cover_as_often_as_they_say(n, stated):
+    outside, confidence = inference.median_interval(n)
+    draws = np.sort(np.random.default_rng(n).exponential(1, (40_000, n)))
+    covered = (draws[:, outside] <= np.log(2)) & (np.log(2) <= draws[:, -1 - outside])
+    assert confidence == pytest.approx(stated, abs=1e-5)
+    assert covered.mean() == pytest.approx(confidence, abs=0.006)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("n", [3, 10])
+def test_equal_cells_seldom_raise_any_false_alarm(noise, n):
+    alarms = 0
+    for cells in NOISES[noise](np.random.default_rng(1), (1000, 4, n)).tolist():
+        pairs = itertools.combinations(map(inference.Logs.of, cells), 2)
+        alarms += any(inference.ratio(a, b, 6)["outcome"] != inference.SAME for a, b in pairs)
+    assert alarms <= 50
+
+
+def test_a_real_difference_is_found_and_covered():
+    draws = np.random.default_rng(1).lognormal(0, 0.03, (1000, 2, 10))
+    found = [inference.ratio(inference.Logs.of(1.1 * a), inference.Logs.of(b), 1) for a, b in draws]
+    assert np.mean([result["low"] <= 1.1 <= result["high"] for result in found]) >= 0.95
+    assert np.mean([result["outcome"] == "higher" for result in found]) >= 0.95
+
+
+def test_a_cell_keeps_its_outlier_and_leaves_out_only_invalid_runs(build):
+    build.meter()
+    for speed in (100, 101, 102, 103, 104, 105, 106, 107, 108, 900):
+        build.run(10, speed)
+    build.run(10, 5000, clock_step_s=9)
+    (cell,) = summarized(build).document["cells"]
+    assert (cell["n"], cell["n_invalid"], cell["reasons"]) == (10, 1, "clock step: 1 of 11 runs")
+    figures = [cell[f"mb_per_s{end}"] for end in ("", "_low", "_high", "_mean", "_sd")]
+    assert figures == pytest.approx([104.5, 101, 108, 183.6, 251.73], abs=0.01)
+    assert cell["lilliefors_p"] < 0.01
+
+
+def test_the_correction_counts_every_pair_when_only_the_best_is_compared(build):
+    build.meter()
+    for setting in range(12):
+        repeated(build, cpu=f"setting {setting}")
+    document = summarized(build).document
+    first = document["comparisons"][0]
+    a, b = (inference.Logs.of(document["cells"][first[side]]["values"]["mb_per_s"]) for side in "ab")
+    assert len(document["comparisons"]) == 11
+    assert first["metrics"]["mb_per_s"] == inference.ratio(a, b, 66)
+    assert {entry["outcome"] for entry in document["comparisons"]} == {inference.SAME}
+
+
+def test_one_step_of_a_coarse_meter_is_no_difference(build):
+    meter = build.meter(resolution_w=10)
+    for watts, cpu in [(100, "a"), (110, "b")] * 6:
+        window = build.run(None, cpu=cpu)
+        build.sample(meter, window.start + np.arange(-1, 12, 0.5), [watts] * 26)
+    (entry,) = summarized(build).document["comparisons"]
+    assert (entry["ratio"], entry["outcome"]) == (pytest.approx(1.1), inference.SAME)

@@ -1,0 +1,121 @@
+"""The report answers each study's question, and says what its numbers rest on."""
+
+import html
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.plugin_utils._report import page, terminal
+from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
+from support import studies
+from support.bundles import Builder, repeated, summarized
+
+
+def loaded(build):
+    output.write(summarized(build), build.path)
+    return Results.load(build.path, [build.path])
+
+
+def findings(build):
+    page.write(loaded(build), build.path)
+    section = re.search(r'id="findings">(.*?)</section>', (build.path / "report.html").read_text(), re.DOTALL)[1]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", section)).split())
+
+
+@pytest.mark.parametrize(
+    ("study", "answers", "figures"),
+    [
+        (studies.frequencies, ["For hdd: 800 MHz has 1.3"], ["wall-by-frequency_mhz", "wall-by-disk"]),
+        (
+            studies.boards,
+            [
+                r"For read: a\+b has 2.\d+ times the efficiency of pc .* 50% less throughput and 80% less power",
+                r"sized for read: 2.0\d* . a\+b .* match the throughput of one pc, with 60% less power",
+            ],
+            ["wall-by-node", "trace-plug"],
+        ),
+        (
+            studies.graduated,
+            [r"tuned has the highest overall score, 2.5\d MB/J \(idle included\)", "slow did not sustain 100%"],
+            ["wall-by-load_percent", "utilisation"],
+        ),
+        (
+            studies.request_sizes,
+            ["efficiency comes within 10% of its best at 1 KiB, and throughput .* at 16 KiB", "J in the CPU against"],
+            ["cpu-by-bs_bytes", "cpu-and-disk"],
+        ),
+        (
+            studies.habits,
+            [r"burst \(1 extent\) has 1.5\d times .* paced \(4,096 extents\)", "idle time that fills"],
+            [],
+        ),
+        (studies.shop, [r"For clients 500: tuned has 1.2\d times .* latency of 100.0 against 80.0 ms", "ops/J"], []),
+        (
+            lambda path: studies.goal(path, {"current": (20, 100, 10), "good": (16, 100, 8)}),
+            [r"pc: change .* to good. It saves (19|20).\d% .* of the wall energy, or 3\d.\d kWh a year"],
+            [],
+        ),
+    ],
+)
+def test_each_study_is_answered(tmp_path, study, answers, figures):
+    text = findings(study(tmp_path))
+    assert [answer for answer in answers if not re.search(answer, text)] == [], text
+    for name in figures:
+        assert ElementTree.parse(tmp_path / f"figures/{name}.svg").getroot().tag.endswith("svg")
+        assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_no_run(tmp_path):
+    text = findings(Builder(tmp_path, trial=True, partial=True, missing={"pc": "it was stopped"}))
+    assert all(part in text for part in ("No run was recorded", "is a trial", "partial sweep", "pc: it was stopped"))
+
+
+def test_no_valid_run(tmp_path):
+    build = Builder(tmp_path)
+    build.meter()
+    build.run(status="failed", message="No space left")
+    build.run(None)
+    assert "all 2 runs (failed: 1, no samples: 1)" in findings(build)
+    assert "failed: No space left" in (tmp_path / "report.html").read_text()
+
+
+def test_no_meter_and_figures_of_an_earlier_report(tmp_path):
+    build = Builder(tmp_path)
+    repeated(build, rw="read")
+    (tmp_path / "figures").mkdir()
+    for name in ("old.svg", "mine.svg"):
+        (tmp_path / "figures" / name).touch()
+    (tmp_path / "report.html").write_text('<a href="figures/old.svg">')
+    text = findings(build)
+    assert "No meter saw runs on pc" in text and "MB/s" in text and "MB/J" not in text
+    assert sorted(path.name for path in tmp_path.glob("figures/*.svg")) == ["mine.svg", "throughput-overview.svg"]
+
+
+def test_turns_under_one_meter_carry_their_caveat(tmp_path):
+    build = Builder(tmp_path, systems=[{"name": "plug", "nodes": ["a", "b"], "mode": "turns"}])
+    build.meter("plug", ["a", "b"])
+    build.run(node="a")
+    build.run(node="b")
+    results = loaded(build)
+    assert [cell["node"] for cell in results.cells] == ["a", "b"]
+    assert "a and b took turns under one meter" in terminal.text(results, 200)
+
+
+def test_the_table_fits_a_terminal_at_128_cells(tmp_path):
+    build = Builder(tmp_path)
+    build.meter()
+    for place in range(128):
+        repeated(
+            build,
+            20,
+            place + 1,
+            n=2,
+            disk=f"disk-{place % 4}",
+            rw="randwrite" if place & 4 else "read",
+            bs_bytes=2 ** (place // 8),
+        )
+    lines = terminal.text(loaded(build), 80).splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    assert "... 112 more in summary.csv ..." in lines
