@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 from ..module_utils._records.meter import Meter
 from ..plugin_utils._action import plain
 from ..plugin_utils._influx.database import Database
-from ..plugin_utils._meters import schema, trial
+from ..plugin_utils._meters import schema
+from ..plugin_utils._meters.trial import Trial
 from ..plugin_utils._telegraf.host_action import AGENT, HostAction
 
 
@@ -32,4 +33,5 @@ class ActionModule(HostAction):
         def ask() -> dict[str, Any]:
             return self.module("telegraf_spool", variables, runtime_dir=arguments["runtime_dir"])
 
-        return {"watts": trial.run(Database.from_variables(variables), [*meters.values()], arguments["telegraf"], ask)}
+        trial = Trial(Database.from_variables(variables), arguments["telegraf"], ask)
+        return {"watts": trial.run(list(meters.values()))}

@@ -49,7 +49,7 @@ def _reason(body: bytes) -> str:
 
 def _documents(response: HTTPResponse) -> Iterator[dict[str, Any]]:
     """A chunked reply is several JSON documents in a row, which need not have a line each."""
-    decoder, pending = json.JSONDecoder(), ""
+    decoder, pending, document = json.JSONDecoder(), "", None
     for line in response:
         pending = (pending + line.decode()).lstrip()
         while pending:
@@ -61,7 +61,7 @@ def _documents(response: HTTPResponse) -> Iterator[dict[str, Any]]:
             if not isinstance(document, dict):
                 raise ValueError("it is not a query's result")
             yield document
-    if pending:
+    if pending or document is None:
         raise ValueError("it is not complete JSON")
 
 

@@ -20,7 +20,7 @@ from .lease import Lease
 from .service import Service, run, which
 
 
-def _unpacked(cache_dir: Path) -> str:
+def unpacked(cache_dir: Path) -> str:
     """The program from the distribution's package, which is not installed: that would open it to the network."""
     program = cache_dir / "influxd"
     if not program.is_file():
@@ -82,7 +82,7 @@ def _embedded(service: Service, lease: Lease, options: dict[str, Any]) -> dict[s
     changed = not service.pid()
     if changed:
         config = service.directory / "influxdb.conf"
-        program = options["program"] or _unpacked(Path(options["cache_dir"]))
+        program = options["program"] or unpacked(Path(options["cache_dir"]))
         service.argv = [program, "run", "-config", str(config), "-pidfile", str(service.pid_file)]
         try:  # a Telegraf and a runner that outlived it still know the old port
             port = _claimable_port("127.0.0.1", urlsplit(url_file.read_text()).port or 0)

@@ -31,16 +31,18 @@ def _program(options: dict[str, Any], check_mode: bool) -> str | None:
     return str(program) if program.is_file() else None
 
 
-def _approve(service: Service, config: bytes) -> None:
+def _approve(service: Service, contents: dict[Path, bytes]) -> None:
     """Let Telegraf judge a configuration before it replaces one that works."""
-    with tempfile.NamedTemporaryFile(suffix=".conf") as draft:
-        draft.write(config)
-        draft.flush()
+    with tempfile.TemporaryDirectory() as draft:
+        for path, content in contents.items():
+            Path(draft, path.name).write_bytes(content)
         try:
-            run(service.argv[0], "config", "check", "--config", draft.name, environment=service.environment)
+            argv = (service.argv[0], "config", "check", "--config", Path(draft, "telegraf.conf"))
+            run(*argv, environment={**service.environment, "JOULELAB_HOME": draft})
         except JoulelabError as error:
+            reason = str(error).rpartition("telegraf.conf failed: ")[2].rpartition(" E! ")[2].rstrip(".")
             raise JoulelabError(
-                f"{service.argv[0]} rejects its configuration. {error} Check any input that you wrote yourself, and "
+                f"{service.argv[0]} rejects its configuration: {reason}. Check any input that you wrote yourself, and "
                 "that this is Telegraf 1.32 or later for this machine; telegraf_source: build makes a fitting one."
             ) from None
 
@@ -67,11 +69,10 @@ def ensure(options: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     if options["spool_on_disk"]:
         service.directories[-1] = home / "spool"
         service.links["spool"] = str(home / "spool")
-    config = options["config"].encode()
     contents = {
         home / "readers.pyz": base64.b64decode(options["readers"]),
         home / "ca.pem": options["ca"].encode(),
-        home / "telegraf.conf": config,
+        home / "telegraf.conf": options["config"].encode(),
     }
     contents = {path: content for path, content in contents.items() if content}
     service.argv = [program, "--config", str(home / "telegraf.conf"), "--pidfile", str(service.pid_file)]
@@ -95,7 +96,7 @@ def ensure(options: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     # A restart would tear a gap in the run that is under way, so a change waits for the next sweep.
     changed = not (service.pid() and (current or live_pid(runtime_dir / "runner.pid")))
     if changed and not check_mode:
-        _approve(service, config)
+        _approve(service, contents)
         control.restart(service, lease, prepare, (service.directory / "events.sock").exists)
     missing = sorted({package for need, package in options["needs"].items() if _is_missing(need)})
     started_at = service.pid_file.stat().st_mtime if service.pid() else None

@@ -30,9 +30,9 @@ def tags_of(series: str) -> dict[str, str]:
 
 def _lines(path: Path) -> Iterator[str]:
     """As far as it can be read: a node that lost power leaves a torn end."""
-    with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error):
-        with gzip.open(path, "rt", encoding="utf-8", errors="replace", newline="\n") as stream:
-            yield from stream
+    with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error), gzip.open(path) as stream:
+        for line in stream:
+            yield line.decode(errors="replace")
 
 
 class Spool:

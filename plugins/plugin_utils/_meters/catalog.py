@@ -89,7 +89,10 @@ def checked(raw: Any, shared: bool = False) -> Entry:
             raise choose(key, spec, f"{raw['type']} key")
         if spec[key]["type"] == "str" and isinstance(value, (bool, dict, list, float)):
             raise JoulelabError(f"{key} must be text. Put it in quotation marks.")
-    result = ArgumentSpecValidator(spec).validate({key: value for key, value in raw.items() if value is not None})
+    given = {key: value for key, value in raw.items() if value is not None}
+    # Ansible would split a single name at its commas.
+    given |= {k: [v] for k, v in given.items() if spec[k]["type"] == "list" and not isinstance(v, list)}
+    result = ArgumentSpecValidator(spec).validate(given)
     if result.error_messages:
         raise JoulelabError(result.error_messages[0].rstrip(".") + ".")
     entry: Entry = result.validated_parameters

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections import defaultdict
+from itertools import pairwise
 
 from ...module_utils._records.meter import Meter
 from .._influx.database import Database, quote
@@ -47,7 +48,7 @@ def silent(database: Database, meters: list[Meter]) -> list[Meter]:
 def _watts(meter: Meter, samples: list[tuple[float, float]], wrap: float | None) -> float:
     if meter.reading != "counter" or abs(samples[-1][1]) >= schema.OVERFLOW:
         return samples[-1][1]
-    steps = [after[1] - before[1] for before, after in zip(samples, samples[1:], strict=False)]
+    steps = [after[1] - before[1] for before, after in pairwise(samples)]
     return sum(step + (wrap or 0) * (step < 0) for step in steps) / (samples[-1][0] - samples[0][0])
 
 

@@ -76,6 +76,8 @@ def quantities(entry: Entry, period_s: float = 1.0) -> tuple[dict[str, Any], dic
         raise JoulelabError("say where its reading is with one of: watts; joules, for a counter; volts and amps.")
     if not entry["scale"] or (entry["wraps_at"] is not None and (given != ["joules"] or entry["wraps_at"] <= 0)):
         raise JoulelabError("scale cannot be 0, and wraps_at is a positive number that goes with joules.")
+    if not all(isinstance(locator, (str, int)) for key in given for locator in entry[key]):
+        raise JoulelabError(f"{' and '.join(given)} must be text or a number, or a list of those.")
     declared: dict[str, Any] = {"scope": "wall", "period_s": period_s}
     names = distinct([str(locator) for locator in entry[given[-1]]], given[-1])
     if given == ["volts", "amps"]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._errors import JoulelabError
@@ -14,48 +15,47 @@ from .source import key_of
 
 _LEAST_S = 8  # a time-out, and a busy machine
 _AFTER_ERROR_S = 4  # a first error may be a passing one
+_FOR_THE_REST_S = 15  # once one meter has failed, slow ones are not waited for longer than this
 
 
-def run(
-    database: Database, meters: list[Meter], agent: dict[str, Any], ask: Callable[[], dict[str, Any]]
-) -> dict[str, float]:
-    """Watts by meter. `agent` is what telegraf_agent returned; `ask` makes Telegraf flush, and gives its errors."""
-    began = time.monotonic()
-    now = time.time() + agent["clock_offset_s"]
+@dataclass
+class Trial:
+    database: Database
+    agent: dict[str, Any]  # what telegraf_agent returned
+    ask: Callable[[], dict[str, Any]]  # makes Telegraf flush, and gives whether it runs and its errors
+    _state: dict[str, Any] = field(default_factory=lambda: {"running": True, "errors": []})
+    _began: float = field(default_factory=time.time)
 
-    def since(meter: Meter) -> float:
+    def run(self, meters: list[Meter]) -> dict[str, float]:
+        """Watts by meter. Raises with the faults of all that have one."""
+        readings: dict[str, float] = {}
+        while True:
+            waited = time.time() - self._began
+            found = health.recent(self.database, meters, min(map(self._since, meters)))
+            faults = {}
+            for meter in meters:
+                samples = self._fresh(meter, found[meter.id])
+                if min(map(len, samples.values())) > (meter.reading == "counter"):
+                    readings[meter.id] = health.watts(meter, samples)
+                    faults[meter.id] = health.implausible(meter, readings[meter.id])
+                elif not self._state["running"] or waited > self._limit_s(meter, samples):
+                    faults[meter.id] = health.why_silent(meter, self._state["running"], self._state["errors"])
+            failures = [f"Meter {name} is not usable: {why}" for name, why in faults.items() if why]
+            if failures and (len(faults) == len(meters) or waited > _FOR_THE_REST_S):
+                raise JoulelabError("\n".join(failures))
+            if len(faults) == len(meters):
+                return readings
+            self._state = self.ask()
+
+    def _since(self, meter: Meter) -> float:
+        now = self._began + self.agent["clock_offset_s"]
+        earliest: float = now - self.agent["flush_seconds"] - health.patience_s(meter)
         # Samples from before Telegraf's start may be another configuration's; relayed ones are older by nature.
-        earliest = now - agent["flush_seconds"] - health.patience_s(meter)
-        return earliest if schema.delay_s(meter) else max(earliest, agent["started_at"] or now)
+        return earliest if schema.delay_s(meter) else max(earliest, self.agent["started_at"] or now)
 
-    def hopeless(meter: Meter) -> bool:
-        complains = any(key_of(meter.id) in error for error in state["errors"])
-        limit = _AFTER_ERROR_S if complains and not samples[meter.id] else _LEAST_S + health.patience_s(meter)
-        return not state["running"] or waited > limit
+    def _fresh(self, meter: Meter, samples: health.Samples) -> health.Samples:
+        return {name: [sample for sample in samples[name] if sample[0] > self._since(meter)] for name in meter.channels}
 
-    state: dict[str, Any] = {"running": True, "errors": []}
-    while True:
-        waited = time.monotonic() - began
-        samples = health.recent(database, meters, min(map(since, meters)))
-        samples = {meter.id: _after(samples[meter.id], since(meter)) for meter in meters}
-        waiting = [meter for meter in meters if not _enough(meter, samples[meter.id])]
-        failed = [meter for meter in waiting if hopeless(meter)]
-        if failed or not waiting:
-            break
-        state = ask()
-
-    readings = {meter.id: health.watts(meter, samples[meter.id]) for meter in meters if meter not in waiting}
-    faults = {meter.id: health.implausible(meter, readings[meter.id]) for meter in meters if meter.id in readings}
-    faults |= {meter.id: health.why_silent(meter, state["running"], state["errors"]) for meter in failed}
-    if any(faults.values()):
-        raise JoulelabError("\n".join(f"Meter {name} is not usable: {why}" for name, why in faults.items() if why))
-    return readings
-
-
-def _after(samples: health.Samples, since: float) -> health.Samples:
-    kept = {channel: [sample for sample in found if sample[0] > since] for channel, found in samples.items()}
-    return {channel: found for channel, found in kept.items() if found}
-
-
-def _enough(meter: Meter, samples: health.Samples) -> bool:
-    return all(len(samples.get(channel, [])) >= 1 + (meter.reading == "counter") for channel in meter.channels)
+    def _limit_s(self, meter: Meter, samples: health.Samples) -> float:
+        complains = any(key_of(meter.id) in error for error in self._state["errors"])
+        return _AFTER_ERROR_S if complains and not any(samples.values()) else _LEAST_S + health.patience_s(meter)

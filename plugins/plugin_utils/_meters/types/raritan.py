@@ -17,15 +17,19 @@ def from_raritan(metric, source):
 """
 
 
+def _oid(table: str) -> str:
+    return f"{_ROOT}.{table}.{_ACTIVE_POWER}"
+
+
 def _build(entry: Entry) -> Source:
     if entry["outlets"] is None:
         tables = {"inlet": ("5.2.3.1.4.1.1", "3.3.4.1.7.1.1")}
     else:
         outlets = parts.distinct(entry["outlets"], "outlets")
         tables = {f"outlet {n}": (f"5.4.3.1.4.1.{n}", f"3.5.4.1.7.1.{n}") for n in outlets}
-    oids = {name: [f"{_ROOT}.{table}.{_ACTIVE_POWER}" for table in pair] for name, pair in tables.items()}
+    oids = {name: (_oid(value), _oid(digits)) for name, (value, digits) in tables.items()}
     channels = {name: Channel([value]) for name, (value, _digits) in oids.items()}
-    digits = {value: places for value, places in oids.values()}
+    digits = dict(oids.values())
     source = snmp.polling(entry, {"scope": "wall", "period_s": 1.0, "resolution_w": 1.0}, channels, (*digits.values(),))
     source.extract, source.starlark, source.options = "from_raritan", _STARLARK, digits
     return source

@@ -1,0 +1,128 @@
+"""Real snmpd, ipmi_sim, Mosquitto and InfluxDB on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest import mock
+
+from ansible_collections.joulelab.storage.plugins.module_utils._node.influx import Client
+from ansible_collections.joulelab.storage.plugins.module_utils._records import files
+from ansible_collections.joulelab.storage.plugins.module_utils._services import influxdb, systemd
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab")
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(argv, **environment):
+    environment = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin", **environment}
+    with subprocess.Popen(argv, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def _listening(protocol, port, argv, **environment):
+    with running(argv, **environment):
+        until(lambda: f"0100007F:{port:04X} 00000000:0000" in Path("/proc/net", protocol).read_text())
+        yield f"127.0.0.1:{port}"
+
+
+def snmpd(folder, integers, community):
+    """Also knows the version 3 user `lab`, with the passwords `authentic` and `secretive`."""
+    port = free_port(socket.SOCK_DGRAM)
+    lines = [f"rocommunity {community}", "createUser lab SHA authentic AES secretive", "rouser lab priv"]
+    lines += [f"override {oid} integer {value}" for oid, value in integers.items()]
+    (folder / "snmpd.cfg").write_text("\n".join([*lines, ""]))
+    argv = ["snmpd", "-f", "-r", "-C", "-c", folder / "snmpd.cfg", "-I", "-smux", "-Lf", folder / "snmpd.log"]
+    return _listening("udp", port, [*argv, f"udp:127.0.0.1:{port}"], MIBS="", SNMP_PERSISTENT_DIR=str(folder / "snmp"))
+
+
+def ipmi_sim(folder, watts, password):
+    """A BMC with the user `lab`, and a sensor in steps of 2 W for each name in `watts`. It has no DCMI."""
+    port = free_port(socket.SOCK_DGRAM)
+    (folder / "lan.conf").write_text(
+        f'name "bmc"\nset_working_mc 0x20\nstartlan 1\naddr 127.0.0.1 {port}\npriv_limit admin\n'
+        "allowed_auths_user md5\nallowed_auths_admin md5\nguid a123456789abcdefa123456789abcdef\nendlan\n"
+        f'user 2 true "lab" "{password}" user 10 md5\n'
+    )
+    lines = ["mc_setbmc 0x20", "mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02"]
+    for number, (name, value) in enumerate(watts.items(), 1):
+        body = bytearray([0x20, 0, number, 0x0A, 1, 0x7F, 0, 0x0B, 1, *[0] * 33, 0xC0 | len(name), *name.encode()])
+        body[16], body[19], body[29] = 6, 2, 0xFF  # the unit, the step and the highest reading
+        record = " ".join(map(hex, [number, 0, 0x51, 1, len(body), *body]))
+        lines += [f"sensor_add 0x20 0 {number} 0x0b 1", f"main_sdr_add 0x20 {record}"]
+        lines += [f"sensor_set_value 0x20 0 {number} {value // 2} 0"]
+        lines += [f"sensor_set_event_support 0x20 0 {number} enable scanning per-state" + f" {'0' * 15}" * 4]
+    (folder / "bmc.emu").write_text("\n".join([*lines, "mc_enable 0x20", ""]))
+    argv = ["ipmi_sim", "-n", "-c", folder / "lan.conf", "-f", folder / "bmc.emu", "-s", folder]
+    return _listening("udp", port, argv)
+
+
+@contextmanager
+def mosquitto(folder, messages):
+    """Each topic's message is published twice a second."""
+    port = free_port()
+    (folder / "mosquitto.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_dest none\n")
+    with _listening("tcp", port, ["mosquitto", "-c", folder / "mosquitto.conf"]) as address, ExitStack() as stack:
+        for topic, message in messages.items():
+            publish = ["mosquitto_pub", "-h", "127.0.0.1", "-p", str(port), "-t", topic, "-m", message]
+            stack.enter_context(running([*publish, "--repeat", "100000", "--repeat-delay", "0.5"]))
+        yield address
+
+
+class Influx:
+    """InfluxDB in the system form, with logins, but never as a unit or another user of this machine."""
+
+    def __init__(self, folder, **options):
+        port = free_port()
+        self.home = folder / "home"
+        self.options = {
+            **dict.fromkeys(("lease", "user", "tls", "tls_certificate", "tls_key", "tls_ca")),
+            "program": influxdb.unpacked(CACHE),
+            "runtime_dir": str(folder / "run"),
+            "home": str(self.home),
+            "database": "lab's power",
+            "bind_address": "127.0.0.1",
+            "port": port,
+            "authentication": True,
+            "hosts": ["127.0.0.1"],
+            **options,
+        }
+        self.url = f"{'https' if self.options['tls'] else 'http'}://127.0.0.1:{port}"
+
+    def ensure(self, state="started", check_mode=False):
+        with mock.patch.object(systemd, "available", lambda: False):
+            return influxdb.ensure({**self.options, "state": state}, check_mode)
+
+    @property
+    def credentials(self):
+        return files.read_json(self.home / "credentials.json")
+
+    def client(self, user="admin"):
+        return Client(self.url, self.options["database"], user, self.credentials[user], ca=self.credentials.get("ca"))
+
+    def __enter__(self):
+        self.ensure()
+        return self
+
+    def __exit__(self, *error):
+        self.ensure("absent")

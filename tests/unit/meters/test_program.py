@@ -1,0 +1,86 @@
+"""Where Telegraf comes from. A server on loopback and a key made here stand in for the vendor's."""
+
+import io
+import os
+import struct
+import subprocess
+import tarfile
+import tempfile
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
+from ansible_collections.joulelab.storage.plugins.plugin_utils._telegraf.program import Program
+from support import meter_devices as devices
+from support.meter_daemons import CACHE
+
+ARCHIVE = "/telegraf-1.37.2_linux_arm64.tar.gz"
+
+
+def archive(program):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as members:
+        for name, content in (("etc/logrotate.d/telegraf", b"rotate"), ("usr/bin/telegraf", program)):
+            member = tarfile.TarInfo(f"./telegraf-1.37.2/{name}")
+            member.size = len(content)
+            members.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+@pytest.fixture(scope="module")
+def vendor():
+    """Its pages, and its key's fingerprint."""
+    with tempfile.TemporaryDirectory() as home:
+
+        def gpg(*arguments, content=None):
+            argv = ["gpg", "--homedir", home, "--batch", "--passphrase", "", *arguments]
+            return subprocess.run(argv, input=content, capture_output=True, check=True).stdout
+
+        gpg("--quick-generate-key", "vendor@example.org", "ed25519", "cert")
+        listed = gpg("--list-keys", "--with-colons").decode().splitlines()
+        fingerprint = next(line.split(":")[9] for line in listed if line.startswith("fpr"))
+        gpg("--quick-add-key", fingerprint, "ed25519", "sign")
+        pages = {ARCHIVE: archive(b"genuine"), "/key": gpg("--armor", "--export")}
+        pages[f"{ARCHIVE}.asc"] = gpg("--armor", "--detach-sign", content=pages[ARCHIVE])
+        subprocess.run(["gpgconf", "--homedir", home, "--kill", "gpg-agent"], check=True)
+    return pages, fingerprint
+
+
+def fetch(cache, machine="aarch64", **settings):
+    return Program({"version": "1.37.2", "cache_dir": str(cache), **settings}, []).fetch(machine)
+
+
+def download(cache, pages, fingerprint):
+    with devices.web(pages) as address:
+        places = {"archive_url": f"http://{address}", "key_url": f"http://{address}/key"}
+        return fetch(cache, source="archive", key_fingerprint=fingerprint, **places)
+
+
+def test_the_vendors_archive_is_used_if_a_subkey_of_the_pinned_key_signed_it(vendor, tmp_path):
+    assert download(tmp_path, *vendor).read_bytes() == b"genuine"
+
+
+def test_an_altered_archive_or_another_key_is_refused(vendor, tmp_path):
+    pages, fingerprint = vendor
+    for attempt in (({**pages, ARCHIVE: archive(b"altered")}, fingerprint), (pages, "0" * 40)):
+        with pytest.raises(JoulelabError, match="is not signed by the key"):
+            download(tmp_path, *attempt)
+
+
+def test_the_users_files_are_chosen_by_architecture(tmp_path):
+    (tmp_path / "arm.tar.gz").write_bytes(archive(b"arm"))
+    (tmp_path / "x86").write_bytes(b"x86")
+    settings = {"source": "file", "file": {"armhf": tmp_path / "arm.tar.gz", "amd64": tmp_path / "x86"}}
+    assert fetch(tmp_path, "armv7l", **settings).read_bytes() == b"arm"
+    assert os.access(fetch(tmp_path, "x86_64", **settings), os.X_OK)
+    with pytest.raises(JoulelabError, match="no entry for arm64"):
+        fetch(tmp_path, **settings)
+    with pytest.raises(JoulelabError, match="is no file"):
+        fetch(tmp_path, source="file", file=str(tmp_path / "absent"))
+
+
+@pytest.mark.full
+@pytest.mark.timeout(3600)
+@pytest.mark.parametrize(("machine", "elf_machine"), [("aarch64", 183), ("armv7l", 40)])
+def test_go_builds_for_arm(machine, elf_machine):
+    assert struct.unpack_from("<H", fetch(CACHE, machine, source="build").read_bytes(), 18) == (elf_machine,)
