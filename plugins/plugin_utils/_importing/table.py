@@ -19,7 +19,7 @@ _HEAD_LINES = 300
 # A semicolon comes first so that a lone column keeps its decimal commas. Spaces are tried when all else fails.
 _SEPARATORS = (";", ",", "\t", "|")
 _UNIT = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?)\W*", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|average|avg|mean|median)\W*", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 
 

@@ -27,7 +27,7 @@ def judge(night: Night, bundle: Bundle, earlier: list[Night], settings: Settings
     good = [other for other in measured if not any(alarm["kind"] == "regression" for alarm in other.alarms)]
     if good:
         night.changes = facts.changes(good[-1].facts, night.facts)
-        _vanished(night, measured[-1])
+        _vanished(night, measured[-1], settings)
     _regressions(night, measured, settings)
 
 
@@ -70,13 +70,14 @@ def _dead_meters(night: Night, summary: Summary) -> None:
             night.alarm("dead meter", f"{subject} read {words.number(rows[0]['watts'])} W all night, so it is stuck.")
 
 
-def _vanished(night: Night, last: Night) -> None:
+def _vanished(night: Night, last: Night, settings: Settings) -> None:
     """A disk or a meter that is no longer found takes its cells out of the plan, and nothing else would say so."""
     if not night.alarms and not any(
         change.startswith("experiment") for change in facts.changes(last.facts, night.facts)
     ):
         now = {entry["cell"] for entry in night.series.values()}
-        gone = dict.fromkeys(entry["cell"] for entry in last.series.values() if entry["cell"] not in now)
+        before = [entry["cell"] for entry in last.series.values() if entry["threshold_of"] in settings.worse]
+        gone = dict.fromkeys(cell for cell in before if cell not in now)
         if gone:
             night.alarm("missing runs", f"Measured in {last.id}, but not tonight: {'; '.join(list(gone)[:10])}")
 

@@ -3,15 +3,24 @@
 import json
 import re
 
+import pytest
+
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._records.line_protocol import line
 from ansible_collections.joulelab.storage.plugins.plugin_utils import _dashboard
 from support.ansible import ROOT, playbook
 from support.bundles import EPOCH, Builder
+from support.meter_daemons import Influx
 
 DASHBOARD = json.loads((ROOT / "roles/dashboard/files/joulelab.json").read_bytes())
 DISK = 'my "ssd", a=b'
+
+
+@pytest.fixture
+def influxdb(tmp_path):
+    with Influx(tmp_path) as server:
+        yield server
 
 
 def summarized(path, created, watts):
@@ -36,9 +45,9 @@ def live_points():
 
 
 def test_every_query_returns_what_was_written(influxdb, tmp_path):
-    influxdb.write(live_points())
+    influxdb.client().write(live_points())
     for day, watts in ((1, 20), (2, 25), (2, 25)):
-        influxdb.write(_dashboard.points(summarized(tmp_path / str(day), f"2025-06-1{day}T02:00:00+00:00", watts)))
+        influxdb.client().write(_dashboard.points(summarized(tmp_path / str(day), f"2025-06-1{day}T02:00:00+00:00", watts)))
 
     def ask(query, *columns, since=0):
         macros = {
@@ -47,7 +56,7 @@ def test_every_query_returns_what_was_written(influxdb, tmp_path):
             "meter": r"(pc\/wall|pc\/cpu)",
             "experiment": "nas",
         }
-        rows = influxdb.execute(re.sub(r"\$(\w+)", lambda macro: macros[macro[1]], query))
+        rows = influxdb.client("reader").execute(re.sub(r"\$(\w+)", lambda macro: macros[macro[1]], query))
         return [tuple(round(row[c], 2) if isinstance(row[c], float) else row[c] for c in columns) for row in rows]
 
     assert [ask(variable["query"], "value") for variable in DASHBOARD["templating"]["list"]] == [

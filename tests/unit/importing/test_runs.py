@@ -157,6 +157,12 @@ def test_samples_without_a_clock_join_by_key_however_it_is_spelt(desk):
     assert "mac, read" in outcome.remarks[0]
 
 
+def test_levels_named_min_and_max_are_no_totals(desk):
+    desk.write("runs.csv", "clock,host,size,took\nmin,pc,8e6,4\nmax,pc,8e6,2\nAverage,,8e6,3\n")
+    desk.run(runs=[{**TABLE, "factors": {"clock": {"column": "clock"}}}])
+    assert [row["clock"] for row in desk.rows()] == ["min", "max"]
+
+
 def test_a_key_must_name_one_run(desk):
     desk.write("runs.csv", "host,size,took\npc,8e6,4\npc,9e6,4\n")
     with pytest.raises(JoulelabError, match="line 3: this run was already read, with bytes 8000000"):

@@ -67,6 +67,12 @@ def test_other_alarms(lab, trouble, kind, words):
     assert words in night.alarms[0]["message"]
 
 
+def test_watching_other_figures_is_no_alarm(lab):
+    lab.night()
+    lab.set(worse={"seconds": 0.1})
+    assert lab.night()[0] == 0
+
+
 def test_a_night_that_never_ran_is_noticed_on_the_next(lab):
     lab.night()
     lab.count += 1
