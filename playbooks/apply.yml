@@ -36,6 +36,8 @@
         - name: Set or remove the lasting setting
           ansible.builtin.include_role:
             name: joulelab.storage.cpufreq
+            apply:
+              become: true
           vars:
             cpufreq_setting: "{{ recommendation.setting | default({}) }}"
             cpufreq_state: "{{ 'absent' if undo | default(false) | bool else 'present' }}"

@@ -32,7 +32,7 @@ class ActionModule(HostAction):
         wanted = [span for meter in meters for span in spans.of_meter(meter)] + ([] if polled else spans.of_node(host))
         if not wanted:
             return {}
-        host = meters[0].clock if polled else host
+        host = str(meters[0].clock) if polled else host
         try:
             result = self.module(
                 "telegraf_spool",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils._records.bundle import Bundle
-from ..plugin_utils._action import Action
+from ..plugin_utils._action import Action, bundle_argument
 from ..plugin_utils._plan import storage
 from ..plugin_utils._sweep import tally
 
@@ -21,6 +21,6 @@ class ActionModule(Action):
             bundle.manifest.update(partial=bool(missing), missing=missing)
             changed = bundle.save()
         lines = [f"  {node}: {reason}" for node, reason in missing.items()]
-        advice = f"To finish it, run the sweep again with -e bundle={bundle.path}"
+        advice = f"To finish it, run the sweep again with {bundle_argument(bundle.path)}"
         message = "\n".join(["The sweep is partial.", *lines, advice]) if missing else ""
         return {"changed": changed, "partial": bool(missing), "msg": message}

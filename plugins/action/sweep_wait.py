@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import Any, ClassVar
 
 from ..module_utils._records.bundle import Bundle
-from ..plugin_utils._action import Action, plain
+from ..plugin_utils._action import COLLECTION_ROOT, Action, bundle_argument, plain, short_path
 from ..plugin_utils._influx.database import Database
 from ..plugin_utils._sweep import desk
 from ..plugin_utils._sweep.following import Follower, Watch
@@ -25,15 +26,16 @@ class ActionModule(Action):
             watch = Watch(_running(hosts, variables["ansible_play_hosts"]))
             if watch.attempts:
                 self.say(
-                    f"The nodes work on by themselves, even if this is interrupted.\n"
-                    f"  To reattach:  ansible-playbook {_playbook(variables, 'sweep')} -e bundle={bundle.path}\n"
-                    f"  To stop them: ansible-playbook {_playbook(variables, 'stop')}"
+                    "The nodes work on by themselves, even if this is interrupted.\n"
+                    f"  To reattach:  {_command(variables, 'sweep')} {bundle_argument(bundle.path)}\n"
+                    f"  To stop them: {_command(variables, 'stop')}"
                 )
         limits = arguments["silence_seconds"], arguments["patience_seconds"]
         follower = Follower(watch, bundle.manifest["id"], self.say, *limits)
         for node in asked:
             follower.take_answer(node, plain(hosts[node]["sweep_answer"]))
-        ask = follower.follow(Database.from_variables(variables), bundle.meters)
+        live = [meter for meter in bundle.meters if meter.clock]  # an imported log has no clock
+        ask = follower.follow(Database.from_variables(variables), live)
         desk.put("watch", (watch, ask) if ask else None)
         return {"ask": ask}
 
@@ -49,8 +51,9 @@ def _running(hosts: Any, nodes: list[str]) -> dict[str, int]:
     return found
 
 
-def _playbook(variables: dict[str, Any], name: str) -> str:
-    inventories = "".join(f"-i {source} " for source in variables["ansible_inventory_sources"])
-    return inventories + (
-        f"joulelab.storage.{name}" if "ansible_collections" in variables["playbook_dir"] else f"playbooks/{name}.yml"
-    )
+def _command(variables: dict[str, Any], name: str) -> str:
+    installed = "ansible_collections" in COLLECTION_ROOT.parts
+    playbook = f"joulelab.storage.{name}" if installed else short_path(COLLECTION_ROOT / "playbooks" / f"{name}.yml")
+    inventories = [word for source in variables["ansible_inventory_sources"] for word in ("-i", short_path(source))]
+    limit = ["--limit", variables["ansible_limit"]] if variables.get("ansible_limit") else []
+    return shlex.join(["ansible-playbook", *inventories, *limit, playbook])

@@ -53,7 +53,7 @@ class ActionModule(HostAction):
         if result.get("wants_program") and arguments["program"]["source"] == "package" and provisioning:
             return {"changed": True, "missing_packages": ["telegraf"]}
         if result.get("wants_program") and not self._task.check_mode:
-            upload = self._upload(str(program.fetch(result["wants_program"])))
+            upload = self._upload(str(program.fetch(result["wants_program"], self.say)))
             result = self.module("telegraf_service", variables, upload=upload, **options)
         return {
             "changed": result["changed"],

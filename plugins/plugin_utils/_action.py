@@ -21,6 +21,17 @@ def user_path(text: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(text)))
 
 
+def short_path(path: Path | str) -> str:
+    """For a person: without the directory that they ran from."""
+    return str(path).removeprefix(os.getcwd() + os.sep)
+
+
+def bundle_argument(path: Path) -> str:
+    """To paste into a shell. Ansible splits key=value at spaces, so an unusual path goes as JSON."""
+    text = short_path(path)
+    return "-e " + (f"bundle={text}" if shlex.quote(text) == text else shlex.quote(json.dumps({"bundle": text})))
+
+
 def plain(value: Any) -> Any:
     """Ansible's subclasses of str, list and dict as the builtins, which libraries expect."""
     return json.loads(json.dumps(value, default=str))
@@ -57,5 +68,5 @@ class Action(ActionBase):
         """Print for a person. Where standard output is for a program, print on standard error."""
         from ansible import constants
 
-        readable = constants.DEFAULT_STDOUT_CALLBACK.rpartition(".")[2] in ("default", "yaml", "debug")
+        readable = constants.DEFAULT_STDOUT_CALLBACK.rpartition(".")[2] in ("default", "plain", "yaml", "debug")
         self._display.display(text, stderr=not readable)

@@ -37,7 +37,8 @@ def prepare(service: Service, home: Path, options: dict[str, Any]) -> tuple[bool
     """Write passwords and certificates. Returns whether any changed, and the content of credentials.json."""
     path = home / "credentials.json"
     before = files.read_json(path) if path.is_file() else {}
-    credentials = {user: before.get(user) or secrets.token_urlsafe(24) for user in ("admin", *_PRIVILEGES)}
+    users = ("admin", *_PRIVILEGES)
+    credentials: dict[str, Any] = {user: before.get(user) or secrets.token_urlsafe(24) for user in users}
     changed = False
     if options["tls"]:
         certificate, key, ca = options["tls_certificate"], options["tls_key"], options["tls_ca"]

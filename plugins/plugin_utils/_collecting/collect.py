@@ -52,9 +52,9 @@ class Collection:
 
     def _fill_meters(self, meters: list[Meter], spans: Spans, spool: Spool) -> None:
         for meter in meters:
-            where = (self.bundle.samples_dir(meter.id), spans.of_meter(meter))
-            what = ("power", schema.field_of(meter), ("meter", meter.id), ("channel",), partial(schema.tags, meter))
-            self._fill(Series(*where, *what), spool)
+            folder, tags = self.bundle.samples_dir(meter.id), partial(schema.tags, meter)
+            value, owner = schema.field_of(meter), ("meter", meter.id)
+            self._fill(Series(folder, spans.of_meter(meter), "power", value, owner, ("channel",), tags), spool)
         self._replay(spool.other_lines)
 
     def _fill(self, series: Series, spool: Spool) -> None:

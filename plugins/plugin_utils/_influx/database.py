@@ -15,7 +15,7 @@ __all__ = ["Database", "DatabaseError", "RejectedPointsError", "identifier", "qu
 @dataclass
 class Database(Client):
     node_url: str = ""  # as the nodes reach it
-    node_login: dict[str, str | None] = field(default_factory=dict, repr=False)  # may only write
+    node_login: dict[str, Any] = field(default_factory=dict, repr=False)  # may only write
     on_collector: bool = False  # it then has the clock that stamps the network meters' samples
     problem: str | None = None  # why it cannot be used; raised late, since collecting can do without it
 

@@ -80,7 +80,7 @@ def checked(raw: Any, shared: bool = False) -> Entry:
         raise JoulelabError("a meter needs a name and a type, as in {name: cpu, type: rapl}.")
     if raw["type"] not in [*TYPES, "auto"]:
         raise choose(raw["type"], [*TYPES, "auto"], "type")
-    spec = _AUTO if raw["type"] == "auto" else {**_COMMON, **TYPES[raw["type"]].options}
+    spec: dict[str, Any] = _AUTO if raw["type"] == "auto" else {**_COMMON, **TYPES[raw["type"]].options}
     spec = {**spec, **_SHARED} if shared else spec
     if "powers" in raw and not shared:
         raise JoulelabError("a meter that powers several nodes belongs in joulelab_shared_meters.")

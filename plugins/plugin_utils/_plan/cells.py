@@ -82,9 +82,8 @@ def _cells_of(plan: Plan, name: str, node: dict[str, Any], turns: int) -> list[t
         if not places:
             _skip(plan, name, "workloads that need a disk", "it has none of the experiment's; see joulelab_disks")
         for disk in places:
-            reason = _obstacle(workload, node, disk)
-            if reason:
-                _skip(plan, name, f"workload {workload['factors']['workload']}", reason)
+            if obstacle := _obstacle(workload, node, disk):
+                _skip(plan, name, f"workload {workload['factors']['workload']}", obstacle)
             else:
                 cells += [(disk, label, index) for label in labels]
     return cells

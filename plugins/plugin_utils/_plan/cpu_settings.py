@@ -11,7 +11,7 @@ from .. import _units
 from .._documents import Document, Keys
 from . import levels
 
-CURRENT = {"label": "current", "setting": {}, "affinity": None, "daemon": None}
+CURRENT: dict[str, Any] = {"label": "current", "setting": {}, "affinity": None, "daemon": None}
 _NOT_FACTORS = ("name", "daemon", "tunables")
 _STEP_WITHOUT_TABLE_KHZ = 200_000
 

@@ -99,7 +99,8 @@ def _goal(document: Document, experiment: Experiment) -> dict[str, Any]:
     written = document.data["goal"]
     if "cpu" not in document.data:
         document.fail(["goal"], "a goal chooses among CPU settings. Add them under 'cpu'.")
-    goal = {"meter": written.get("meter"), "max_throughput_loss": None, "max_latency_us": None, "day": []}
+    goal: dict[str, Any] = {"max_throughput_loss": None, "max_latency_us": None, "day": []}
+    goal["meter"] = written.get("meter")
     if "max_throughput_loss" in written:
         loss = written["max_throughput_loss"]
         goal["max_throughput_loss"] = document.convert(["goal", "max_throughput_loss"], _units.fraction, loss)
@@ -108,7 +109,8 @@ def _goal(document: Document, experiment: Experiment) -> dict[str, Any]:
         goal["max_latency_us"] = latency_s * 1e6
     names = [workload["factors"]["workload"] for workload in experiment.workloads]
     for index, duty in enumerate(written.get("day", [])):
-        keys, name = ["goal", "day", index], duty["workload"]
+        keys: _documents.Keys = ["goal", "day", index]
+        name = duty["workload"]
         if name not in names:
             document.fail(keys, f"there is no workload '{name}'. {_documents.likely(name, names)}")
         if names.count(name) > 1:

@@ -19,7 +19,8 @@ class Lab:
 
     @classmethod
     def from_variables(cls, variables: dict[str, Any]) -> Lab:
-        lab, meters = cls({}, [], limited=bool(variables.get("ansible_limit"))), {}
+        lab = cls({}, [], limited=bool(variables.get("ansible_limit")))
+        meters: dict[str, Meter] = {}
         reached = set(variables["ansible_play_hosts"])
         for name in map(str, variables["ansible_play_hosts_all"]):
             if name not in reached:
@@ -27,7 +28,7 @@ class Lab:
                 continue
             host = variables["hostvars"][name]
             node, described = plain(host["node_description"]["node"]), plain(host["meters_description"])
-            node["programs"] += plain(host["sweep_claim"]["programs"])
+            node["programs"] = plain(host["sweep_claim"]["programs"])
             lab.nodes[name] = node
             lab.warnings += [f"{name}: {warning}" for warning in node["warnings"]]
             meters.update((record["id"], Meter.from_record(record)) for record in described["meters"])

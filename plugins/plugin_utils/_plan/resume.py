@@ -18,7 +18,7 @@ _ABSENT = "(not given)"
 def continued(stored: Experiment, given: Experiment) -> Experiment:
     """More repetitions extend a sweep. Any other change would mix two experiments in one bundle."""
     given = dataclasses.replace(given, seed=given.written.get("seed", stored.seed))
-    free = {"repetitions": 0, "written": {}, "name": ""}
+    free: dict[str, Any] = {"repetitions": 0, "written": {}, "name": ""}
     if (
         dataclasses.replace(given, **free) != dataclasses.replace(stored, **free)
         or given.repetitions < stored.repetitions
@@ -55,7 +55,8 @@ def check_same_lab(bundle: Bundle, lab: Lab) -> None:
     for name, node in lab.nodes.items():
         before = bundle.manifest["nodes"].get(name)
         if before:
-            then = [meter.to_record() for meter in bundle.meters if name in meter.nodes]
+            # A log that was imported afterwards has no clock, and is no part of the lab.
+            then = [meter.to_record() for meter in bundle.meters if name in meter.nodes and meter.clock]
             now = [meter.to_record() for meter in lab.meters if name in meter.nodes]
             changes += _differences(name, _identity(before, before, then), _identity(node, before, now))
     if changes:

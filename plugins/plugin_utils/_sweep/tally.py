@@ -21,7 +21,7 @@ def missing(bundle: Bundle, plan: Plan) -> dict[str, str]:
             last = max((window.attempt for (owner, _run), window in windows.items() if owner == node), default=0)
             ending = endings.get((node, plan.attempt)) or endings.get((node, last))
             if absent:
-                reason = "it is still at work, or could not be reached"
+                reason: str | None = "it is still at work, or could not be reached"
                 if ending:
                     reason = ending["message"] or next((w.message for w in absent if w), "it was not resumed")
                 found[node] = f"{len(absent)} of {len(own)} runs are missing: {reason}"

@@ -7,6 +7,7 @@ import hashlib
 import shutil
 import tarfile
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,7 @@ class Program:
             recipe = (self.settings["version"], None if source == "archive" else _plugins(self.sources))
         return f"joulelab-telegraf-{_digest(recipe)}"
 
-    def fetch(self, machine: str) -> Path:
+    def fetch(self, machine: str, say: Callable[[str], None] = lambda _text: None) -> Path:
         """The program for that kind of machine, in the controller's cache. Forks that want the same one wait."""
         if not self.name:
             raise JoulelabError(
@@ -101,6 +102,7 @@ class Program:
         with target.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not target.is_file():
+                say(f"Getting Telegraf for {architecture}, once. A build with Go takes a few minutes.")
                 self._obtain(target, architecture, go_target)
         return target
 

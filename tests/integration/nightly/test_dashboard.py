@@ -47,7 +47,9 @@ def live_points():
 def test_every_query_returns_what_was_written(influxdb, tmp_path):
     influxdb.client().write(live_points())
     for day, watts in ((1, 20), (2, 25), (2, 25)):
-        influxdb.client().write(_dashboard.points(summarized(tmp_path / str(day), f"2025-06-1{day}T02:00:00+00:00", watts)))
+        influxdb.client().write(
+            _dashboard.points(summarized(tmp_path / str(day), f"2025-06-1{day}T02:00:00+00:00", watts))
+        )
 
     def ask(query, *columns, since=0):
         macros = {

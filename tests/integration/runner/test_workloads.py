@@ -1,9 +1,11 @@
 """What each kind of workload really does, with real fio."""
 
 import json
+import os
 import re
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
@@ -15,11 +17,8 @@ MB = 2**20
 @pytest.fixture
 def offsets(tmp_path, wrap):
     """Has fio log each request. Gives, by job, the offsets in their order."""
-    wrap(
-        "fio",
-        f'[ -f job.fio ] && sed -i "s|^.job\\([0-9]*\\).$|&\\nwrite_lat_log={tmp_path}/log\\1\\nlog_offset=1|" job.fio\n'
-        'exec $REAL "$@"',
-    )
+    edit = f"s|^.job\\([0-9]*\\).$|&\\nwrite_lat_log={tmp_path}/log\\1\\nlog_offset=1|"
+    wrap("fio", f'[ -f job.fio ] && sed -i "{edit}" job.fio\nexec $REAL "$@"')
     return lambda: [
         [int(line.split(",")[4]) for line in path.read_text().splitlines()]
         for path in sorted(tmp_path.glob("log*_clat.*"))
@@ -37,6 +36,20 @@ def test_bytes_are_fios_own_and_reach_the_disk(tmp_path, make_node, ext4):
         assert window.bytes == report["jobs"][0][direction]["io_bytes"] == 16 * MB
         assert window.device[f"{direction}_bytes"] >= 16 * MB
     assert node.is_as_found()
+
+
+@pytest.mark.alone
+def test_the_window_is_the_one_that_a_new_fio_reports(tmp_path, node, wrap):
+    wrap("fio", f'exec {os.environ.get("JOULELAB_NEW_FIO") or "$REAL"} "$@"')
+    workload = {"size": "4M", "rw": ["read", "write"], "numjobs": [1, 2], "rate": "20M"}
+    windows = sweep(tmp_path, write_experiment(tmp_path, workload, repetitions=2, rest="500ms"), node)
+    assert len(windows) == 8
+    for window in windows:
+        (job,) = json.loads((tmp_path / "bundle/raw/nodes/n1/001" / window.output).read_text())["jobs"]
+        if "job_start" not in job:
+            pytest.skip("JOULELAB_NEW_FIO does not name a fio 3.36 or later")
+        end_ms = job["job_start"] + job[window.factors["rw"]]["runtime"]
+        assert (window.start, window.end) == pytest.approx((job["job_start"] / 1000, end_ms / 1000), abs=0.02, rel=0)
 
 
 def test_a_warm_cache_spares_the_disk(tmp_path, make_node, ext4):
@@ -78,6 +91,7 @@ def test_fragmented_files_have_their_extents_counted(tmp_path, make_node, ext4, 
     assert all(window.device["read_bytes"] >= 16 * MB for window in windows)
 
 
+@pytest.mark.alone
 def test_load_levels_hit_one_calibrated_maximum(tmp_path, node):
     # The pause makes the maximum a property of the workload, and not of a busy test machine.
     workload = {"bs": "4k", "size": "1M", "cache": "warm", "numjobs": 2, "thinktime": "4ms", "runtime": "2s"}
@@ -180,7 +194,7 @@ def test_a_frequency_daemon_runs_with_its_setting_only(tmp_path, node):
 
 def test_the_rest_lies_between_one_runs_io_and_the_next(tmp_path, node):
     windows = sweep(tmp_path, write_experiment(tmp_path, {"size": "1M"}, rest="1s", repetitions=3), node)
-    assert all(after.start - before.end >= 0.995 for before, after in zip(windows, windows[1:], strict=False))
+    assert all(after.start - before.end >= 0.995 for before, after in pairwise(windows))
 
 
 def test_a_login_during_a_run_is_journalled(tmp_path, node):
@@ -202,7 +216,7 @@ def test_nodes_under_one_meter_keep_in_step(tmp_path, make_node, mode):
             assert (one.run, one.factors) == (other.run, other.factors)
             assert other.start - one.start < 0.25
     else:
-        assert all(after.start >= before.end + 0.59 for before, after in zip(windows, windows[1:], strict=False))
+        assert all(after.start >= before.end + 0.59 for before, after in pairwise(windows))
 
 
 def test_the_runner_needs_only_python_3_8(tmp_path, node, monkeypatch, python38):

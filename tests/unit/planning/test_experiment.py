@@ -84,7 +84,8 @@ def test_the_example_in_every_form_of_frequency(tmp_path):
     loaded = load(
         tmp_path,
         WORK
-        + "cpu:\n- frequency: {from: 800MHz, to: 3.6GHz, step: 1400MHz}\n- frequency: [min, {policy0: 1GHz, policy4: max}]\n"
+        + "cpu:\n- frequency: {from: 800MHz, to: 3.6GHz, step: 1400MHz}\n"
+        + "- frequency: [min, {policy0: 1GHz, policy4: max}]\n"
         "- {name: tuned, governor: conservative, tunables: {up_threshold: [90, 98]}}",
     )
     assert [entry["label"] for entry in loaded.cpu] == [

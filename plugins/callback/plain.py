@@ -1,0 +1,84 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: plain
+type: stdout
+short_description: Show changes, results and failures as plain text
+description:
+  - Like the default output, but a task that changed nothing is left out, and a failure is its message alone, once.
+  - With C(-v), it is the default output.
+version_added: 1.0.0
+author: The joulelab.storage maintainers (@joulelab)
+extends_documentation_fragment:
+  - ansible.builtin.default_callback
+  - ansible.builtin.result_format_callback
+"""
+
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.callback.default import CallbackModule as Default
+
+_OUTPUT_KEYS = ("module_stderr", "module_stdout", "stderr", "stdout")
+
+
+def _parts(result: Any) -> tuple[Any, dict[str, Any]]:
+    """The task and what it returned. The public names came with ansible-core 2.19."""
+    return (result.task, result.result) if hasattr(result, "task") else (result._task, result._result)
+
+
+class CallbackModule(Default):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "stdout"
+    CALLBACK_NAME = "joulelab.storage.plain"
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        self._play = play
+        if self._display.verbosity:
+            super().v2_playbook_on_play_start(play)
+
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
+        if self._display.verbosity:
+            super().v2_playbook_on_task_start(task, is_conditional)
+
+    def v2_playbook_on_include(self, included_file: Any) -> None:
+        if self._display.verbosity:
+            super().v2_playbook_on_include(included_file)
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        task, returned = _parts(result)
+        if self._display.verbosity or ("debug" in task.action and not isinstance(returned.get("msg"), str)):
+            super().v2_runner_on_ok(result)
+            return
+        self._handle_warnings(returned)
+        if "debug" in task.action:
+            self._display.display(returned["msg"])
+        elif returned.get("changed"):
+            self._display.display(f"changed: [{self.host_label(result)}] {task.name}", color=constants.COLOR_CHANGED)
+
+    def v2_runner_item_on_ok(self, result: Any) -> None:
+        if self._display.verbosity:
+            super().v2_runner_item_on_ok(result)
+
+    def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
+        task, returned = _parts(result)
+        if self._display.verbosity or not returned.get("msg") or ignore_errors:
+            super().v2_runner_on_failed(result, ignore_errors)
+        elif "results" not in returned:
+            # The host of a task that runs once for all would only mislead.
+            where = "" if task.run_once else f" on {self.host_label(result)}"
+            output = next((f"\n{returned[key]}" for key in _OUTPUT_KEYS if returned.get(key)), "")
+            self._display.display(f"\nFAILED{where}: {returned['msg']}{output}", color=constants.COLOR_ERROR)
+
+    def v2_runner_on_unreachable(self, result: Any) -> None:
+        task, returned = _parts(result)
+        if self._display.verbosity:
+            super().v2_runner_on_unreachable(result)
+        elif not task.ignore_unreachable:
+            self._display.display(
+                f"\nUNREACHABLE: {self.host_label(result)}: {str(returned.get('msg')).strip()}\n"
+                "Check its ansible_host and ansible_user, and that ssh logs in there without asking.",
+                color=constants.COLOR_UNREACHABLE,
+            )

@@ -1,0 +1,52 @@
+---
+argument_specs:
+  main:
+    short_description: Hold the settings that the whole lab shares
+    options:
+      joulelab_disks:
+        description: >-
+          The disks to measure: a C(device) to format as ext4, or an existing C(path). See docs/lab.md.
+        type: list
+        elements: raw
+        default: []
+      joulelab_meters:
+        description: The node's own meters, as docs/meters.md describes them.
+        type: list
+        elements: raw
+        default: []
+      joulelab_shared_meters:
+        description: Meters that power several nodes, each with C(powers).
+        type: list
+        elements: raw
+        default: []
+      joulelab_collector:
+        description: >-
+          The host that runs InfluxDB and polls network meters. By default the first of the group C(collector), else
+          the controller.
+        type: str
+      joulelab_services:
+        description: >-
+          C(system) installs Telegraf and InfluxDB as services. C(embedded) runs them as the current user, on
+          loopback, for the length of one sweep; it is the default where the only machine is the controller itself.
+        type: str
+        choices: [system, embedded]
+      joulelab_become:
+        description: Whether to become root on the nodes. By default, yes with system services.
+        type: bool
+      joulelab_state_dir:
+        description: >-
+          What a node keeps on disk: the runner, journals, saved settings. By default C(/var/lib/joulelab), or
+          C(~/.local/state/joulelab) with embedded services.
+        type: str
+      joulelab_runtime_dir:
+        description: >-
+          What a node writes while it measures. This must be in memory. By default C(/run/joulelab), or a directory
+          under C(/dev/shm) with embedded services.
+        type: str
+      joulelab_cache_dir:
+        description: Where the controller keeps downloads and builds. By default C(~/.cache/joulelab).
+        type: str
+      joulelab_sysfs:
+        description: Where sysfs is mounted. Tests point it at a recorded or invented tree.
+        type: str
+        default: /sys
