@@ -27,7 +27,7 @@ build_ignore:
   - molecule
   - playbooks/collections
   - pyproject.toml
-  - requirements-dev.txt
+  - requirements-*.txt
   - results
   - scripts
   - sweep.yml

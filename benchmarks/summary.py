@@ -6,10 +6,7 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +14,9 @@ from ansible_collections.joulelab.storage.plugins.module_utils._records import j
 from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.plugin_utils._importing import importer
 
-_COLLECTIONS = Path(__file__).resolve().parents[1] / "collections"
+from . import Result
+from .process import timed
+
 _MODULE = "ansible_collections.joulelab.storage.plugins.modules.efficiency_summary"
 _BARE = """
 import pathlib, sys
@@ -27,28 +26,27 @@ tables = [pandas.read_csv(path) for path in pathlib.Path(sys.argv[1]).glob("raw/
 _ROUNDS = 3
 
 
-def measure() -> list[tuple[str, str, str, bool]]:
-    """What, figure, goal, met."""
+def measure() -> list[Result]:
     source = Path(os.environ.get("JOULELAB_REFERENCE_DATA", "")).resolve() / "ccpe2017/main.yml"
     if not source.is_file():
-        return [("Summary of the published runs", "not run: set JOULELAB_REFERENCE_DATA", "at most 3 x", False)]
+        return [Result("Summary of the published runs", "not run: set JOULELAB_REFERENCE_DATA", "at most 3 x", False)]
     with tempfile.TemporaryDirectory() as scratch:
         published = importer.run(source, None, Path(scratch)).bundle
         tenfold = _multiplied(published, Path(scratch) / "tenfold", 10)
         rounds = [
-            (_timed(["-c", _BARE, str(published.path)]), _summary(published, 128), _summary(tenfold, 1280))
+            (timed(["-c", _BARE, str(published.path)]), _summary(published, 128), _summary(tenfold, 1280))
             for _round in range(_ROUNDS)
         ]
     bare, once, ten = (statistics.median(seconds for seconds, _mb in series) for series in zip(*rounds, strict=True))
     megabytes = max(tenfold_round[1] for *_others, tenfold_round in rounds)
     return [
-        (
+        Result(
             "Summary of the 1,280 published runs",
             f"{once:.2f} s, {once / bare:.2f} x importing and loading ({bare:.2f} s)",
             "at most 3 x",
             once <= 3 * bare,
         ),
-        (
+        Result(
             "Summary of ten times that data",
             f"{ten:.1f} s, {ten / once:.1f} x the time, {megabytes:.0f} MB",
             "at most 11 x, under 1 GB",
@@ -57,22 +55,12 @@ def measure() -> list[tuple[str, str, str, bool]]:
     ]
 
 
-def _timed(arguments: list[str]) -> tuple[float, float]:
-    """Seconds and peak megabytes of a fresh Python process."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], cwd=_COLLECTIONS, stdout=subprocess.DEVNULL) as process:
-        _pid, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"python {' '.join(arguments)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
-
-
 def _summary(bundle: Bundle, cells: int) -> tuple[float, float]:
     """The real module, writing its files afresh."""
     with tempfile.TemporaryDirectory() as scratch:
         arguments = Path(scratch) / "arguments.json"
         arguments.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": {"bundle": str(bundle.path), "dest": scratch}}))
-        cost = _timed(["-m", _MODULE, str(arguments)])
+        cost = timed(["-m", _MODULE, str(arguments)])
         counts = json.loads((Path(scratch) / "summary.json").read_text())["counts"]
     if counts["cells"] != cells or counts["invalid"]:
         raise RuntimeError(f"Expected {cells} cells with no invalid run, and got {counts}")

@@ -1,6 +1,6 @@
 ---
-# ansible-playbook joulelab.storage.apply -e bundle=DIR [--check --diff] [-e accept_estimate=true]
-# ansible-playbook joulelab.storage.apply -e undo=true
+# Makes each node's recommended CPU setting last, or undoes that.
+# Variables: bundle, accept_estimate, undo
 - name: Require nodes
   ansible.builtin.import_playbook: parts/require_nodes.yml
 

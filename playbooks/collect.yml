@@ -1,4 +1,6 @@
 ---
+# Fetches what the nodes have measured, and writes the report.
+# Variables: bundle, results_dir
 - name: Require nodes
   ansible.builtin.import_playbook: parts/require_nodes.yml
 

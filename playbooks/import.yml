@@ -1,6 +1,6 @@
 ---
-# Turns measurements made elsewhere into a bundle, or adds a power log to one. See docs/importing.md.
-#   ansible-playbook playbooks/import.yml -e source=FILE [-e bundle=DIR] [-e results_dir=DIR]
+# Turns measurements made elsewhere into a bundle, or adds a power log to one.
+# Variables: source, bundle, results_dir
 - name: Import measurements
   # No host is contacted. Naming them all keeps the play from being skipped under --limit.
   hosts: all:localhost

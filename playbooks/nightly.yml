@@ -1,6 +1,6 @@
 ---
-# Has this machine sweep the nodes every night, as joulelab_nightly says. See docs/nightly.md.
-#   ansible-playbook playbooks/nightly.yml -i INVENTORY [-e nightly_state=absent]
+# Has this machine sweep the nodes every night, as the inventory's `joulelab_nightly` says.
+# Variables: nightly_state, results_dir
 - name: Schedule the nightly sweep
   # No node is contacted: the play is theirs only to see their variables.
   hosts: nodes,localhost

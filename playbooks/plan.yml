@@ -1,4 +1,6 @@
 ---
+# Shows the runs, the time, the bytes to be written and the disks to be erased, and changes nothing.
+# Variables: experiment, trial, bundle
 - name: Require nodes
   ansible.builtin.import_playbook: parts/require_nodes.yml
 

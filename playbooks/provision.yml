@@ -1,4 +1,6 @@
 ---
+# Takes fresh machines to ready-to-measure.
+# Variables: none
 - name: Require nodes
   ansible.builtin.import_playbook: parts/require_nodes.yml
 

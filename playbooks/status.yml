@@ -1,4 +1,6 @@
 ---
+# Shows each node's progress.
+# Variables: none
 - name: Require nodes
   ansible.builtin.import_playbook: parts/require_nodes.yml
 

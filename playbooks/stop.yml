@@ -1,4 +1,6 @@
 ---
+# Ends a sweep, and restores the nodes.
+# Variables: bundle
 - name: Require nodes
   ansible.builtin.import_playbook: parts/require_nodes.yml
 

@@ -1,5 +1,6 @@
 ---
-# ansible-playbook joulelab.storage.summarize [-e bundle=DIR | -e bundles=DIR,DIR]
+# Writes the summary and the report of one bundle, or compares several.
+# Variables: bundle, bundles, results_dir
 - name: Summarize and report
   # No host is contacted. The pattern only has to match something, under any inventory and any --limit.
   hosts: all,localhost

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils._records.bundle import Bundle
-from ..plugin_utils._action import Action
+from ..plugin_utils._action import Action, require
 from ..plugin_utils._influx.database import Database
 from ..plugin_utils._plan import cells, overview, resume, review, storage
 from ..plugin_utils._plan.lab import Lab
@@ -24,6 +24,7 @@ class ActionModule(Action):
     }
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        require("numpy", "pandas", "scipy", "statsmodels", "matplotlib")  # and not after a night of runs
         path, lab = Path(arguments["bundle"]), Lab.from_variables(variables)
         if arguments["state"] != "written":
             plan = _plan(path, lab, arguments["provision"])[0]

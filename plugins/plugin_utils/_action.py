@@ -6,6 +6,7 @@ import json
 import os
 import shlex
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -35,6 +36,13 @@ def bundle_argument(path: Path) -> str:
 def plain(value: Any) -> Any:
     """Ansible's subclasses of str, list and dict as the builtins, which libraries expect."""
     return json.loads(json.dumps(value, default=str))
+
+
+def require(*libraries: str) -> None:
+    """Fail now for a library that a later step needs, without the time that importing it takes."""
+    for name in libraries:
+        if find_spec(name) is None:
+            raise ModuleNotFoundError(name=name)
 
 
 class Action(ActionBase):

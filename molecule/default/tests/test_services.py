@@ -62,9 +62,8 @@ def test_no_secret_is_in_a_log_a_command_line_or_a_public_file(container, creden
     secrets = [*credentials.values(), database("node").authorization.split()[1]]
     places = "/etc /run/joulelab /var/lib/joulelab* /var/log"
     machine = container(host)
-    exposed = machine.run(
-        f"journalctl; cat /proc/[0-9]*/cmdline /run/joulelab/telegraf/log; find {places} -type f -perm -o=r -exec cat {{}} +"
-    ).stdout_bytes
+    public = f"find {places} -type f -perm -o=r -exec cat {{}} +"
+    exposed = machine.run(f"journalctl; cat /proc/[0-9]*/cmdline /run/joulelab/telegraf/log; {public}").stdout_bytes
     assert b"joulelab" in exposed
     assert not [secret for secret in secrets if secret.encode() in exposed]
 

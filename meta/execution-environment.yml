@@ -1,0 +1,5 @@
+---
+# What ansible-builder adds to an execution environment for this collection.
+dependencies:
+  python: requirements.txt
+  system: meta/bindep.txt

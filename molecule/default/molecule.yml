@@ -1,0 +1,7 @@
+---
+# A collector and two nodes, from fresh Debian to a report. The rest is in .config/molecule/config.yml.
+ansible:
+  playbooks:
+    side_effect: sweep.yml
+scenario:
+  test_sequence: [destroy, create, prepare, check, converge, idempotence, side_effect, verify, destroy]

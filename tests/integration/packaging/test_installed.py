@@ -1,0 +1,91 @@
+"""The collection as a stranger gets it: installed, and run from somewhere else."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import ansible_runner
+import pytest
+
+from support import ansible
+from support.local_lab import WATTS
+from support.node import write_experiment
+
+
+@pytest.mark.parametrize("form", ["tarball", "git"])
+def test_it_installs_clean_and_sweeps(lab, install, stranger, form):
+    folder = install(form)
+    assert not {path.name for path in folder.iterdir()} & {"tests", "molecule", "results", "collections", ".git"}
+    assert not [path for path in folder.rglob("*") if path.is_symlink()]
+    assert (folder / "meta/execution-environment.yml").is_file()
+
+    lab.add("n1")
+    argv = ["ansible-playbook", "-i", lab.inventory, "joulelab.storage.sweep", "-e", "experiment=quickstart trial=10s"]
+    printed = ansible.run([*argv, "-e", "report_page=true"], cwd=lab.base, env=stranger)
+
+    assert "To stop them: ansible-playbook -i hosts.yml joulelab.storage.stop" in printed
+    assert [float(row["watts"]) for row in lab.runs] == pytest.approx([WATTS] * 2, rel=0.05)
+    assert (lab.bundle / "report.html").is_file()
+
+
+@pytest.mark.parametrize("library", ["jsonschema", "statsmodels"])
+def test_a_missing_library_is_named_before_any_run_with_the_command_that_installs_it(lab, install, stranger, library):
+    folder = install("tarball")
+    (lab.base / "sitecustomize.py").write_text(f"import sys\nsys.modules[{library!r}] = None\n")
+    lab.add("n1")
+    argv = ["ansible-playbook", "-i", lab.inventory, "joulelab.storage.sweep"]
+    printed = ansible.run(argv, cwd=lab.base, env={**stranger, "PYTHONPATH": str(lab.base)}, succeeds=False)
+    assert (
+        f"{library} is missing. Install it with: {sys.executable} -m pip install -r {folder}/requirements.txt"
+        in printed
+    )
+    assert not (lab.base / "results").exists()
+
+
+def test_progress_leaves_the_events_of_ansible_runner_whole(lab):
+    lab.add("n1")
+    work = {"size": "1M", "rate": "1M", "runtime": "1s", "time_based": True}
+    variables = {
+        "experiment": str(write_experiment(lab.base, work, repetitions=2)),
+        "results_dir": str(lab.base / "results"),
+    }
+    (lab.base / "runner").mkdir()
+    run = ansible_runner.run(
+        private_data_dir=str(lab.base / "runner"),
+        playbook=str(ansible.ROOT / "playbooks/sweep.yml"),
+        inventory=str(lab.inventory),
+        extravars=variables,
+        envvars=ansible.environment(),
+        quiet=True,
+    )
+    events = list(run.events)
+    assert run.status == "successful", [event.get("stdout") for event in events]
+    assert [event["counter"] for event in events] == list(range(1, len(events) + 1))
+    assert any("2 of 2 runs" in event.get("stdout", "") for event in events)
+    assert (run.stats["failures"], len(lab.runs)) == ({}, 2)
+
+
+def test_progress_keeps_out_of_json_output(lab):
+    lab.add("n1")
+    argv = ansible.command("sweep", "-i", lab.inventory, experiment=write_experiment(lab.base, {"size": "1M"}))
+    environment = ansible.environment(ANSIBLE_STDOUT_CALLBACK="ansible.posix.json")
+    done = subprocess.run(
+        argv, cwd=lab.base, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True
+    )
+    assert json.loads(done.stdout)["stats"]["n1"]["failures"] == 0
+    assert b"1 of 1 runs" in done.stderr
+
+
+@pytest.mark.full
+@pytest.mark.timeout(1800)
+def test_ansible_test_finds_the_package_sane(install, stranger):
+    folder = install("tarball")
+    # The package holds no tests, so the exceptions are put beside it, under this ansible-core's name.
+    core = ansible.run(["ansible", "--version"]).split()[2].rpartition(".")[0]
+    (folder / "tests/sanity").mkdir(parents=True)
+    shutil.copy(ansible.ROOT / "tests/sanity/ignore.txt", folder / f"tests/sanity/ignore-{core}.txt")
+    shutil.copy(ansible.ROOT / "tests/sanity/config.yml", folder / "tests")
+    python = "{}.{}".format(*sys.version_info)
+    printed = ansible.run(["ansible-test", "sanity", "--python", python], cwd=folder, env=stranger)
+    assert 'Running sanity test "validate-modules"' in printed

@@ -1,0 +1,58 @@
+"""Every shipped experiment, planned at full size and run scaled down.
+
+An invented sysfs tree stands in for the CPUs, and a script for hdparm. fio, nginx and wrk are real.
+"""
+
+import os
+import shutil
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
+from ansible_collections.joulelab.storage.plugins.plugin_utils._plan import experiment, trial
+from support import loop
+from support.node import Node, collect, start
+
+NAMES = sorted(path.stem for path in experiment.SHIPPED.glob("*.yml"))
+
+
+@pytest.fixture(autouse=True)
+def hdparm(tmp_path, monkeypatch):
+    (tmp_path / "hdparm").write_text("#!/bin/sh\necho 'drive state is: standby'\n")
+    (tmp_path / "hdparm").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_plans_at_full_size(lab, name):
+    if shutil.disk_usage(lab.base).free < 22e9:
+        pytest.skip("the largest experiment needs 22 GB free")
+    lab.add("n1")
+    assert f"Experiment {name}: " in lab.play("plan", experiment=name)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_runs_scaled_down(tmp_path, name):
+    scaled = trial.scale(experiment.load(experiment.find(name)), 15)
+    scaled.idle_s = 0.1
+    with loop.ext4(tmp_path, "400M") as directory:
+        node = Node(tmp_path, directory=directory)
+        start(tmp_path, scaled, node)
+        bundle = collect(tmp_path, node)
+        assert node.is_as_found()
+    runs = [window for window in bundle.windows()[0] if window.type == "run"]
+    assert runs
+    assert [(window.status, window.message) for window in runs] == [("ok", None)] * len(runs)
+    assert all(window.operations or window.factors["load_percent"] == 0 for window in runs)
+    assert len(summarize([bundle]).runs) == len(runs)
+
+
+def test_the_web_server_yields_requests_per_joule(lab):
+    lab.add("n1")
+    printed = lab.play("sweep", experiment="web-server", trial="10s")
+    assert "Trial of web-server" in printed
+    assert {row["clients"] for row in lab.runs} == {"500", "2000"}
+    for row in lab.runs:
+        assert float(row["operations_per_joule"]) == pytest.approx(
+            int(row["operations"]) / float(row["joules"]), rel=1e-3
+        )
