@@ -35,7 +35,8 @@ def measure() -> Iterator[Result]:
         peer = _bench_fio(lab.base)
         yield Result(
             "From one 1 s run's start to the next, with no rest",
-            f"{ours:.3f} s: {ours / bare:.2f} x a shell loop ({bare:.3f} s), {ours / peer:.2f} x bench-fio ({peer:.3f} s)",
+            f"{ours:.3f} s: {ours / bare:.2f} x a shell loop ({bare:.3f} s), "
+            f"{ours / peer:.2f} x bench-fio ({peer:.3f} s)",
             "at most 1.05 x, and 1 x",
             ours <= min(1.05 * bare, peer),
         )

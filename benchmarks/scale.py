@@ -123,13 +123,15 @@ def measure() -> Iterator[Result]:
     ten, hundred = _sweep(10), _sweep(100)
     yield Result(
         "100 nodes, 20 forks",
-        f"all measuring for {hundred.overlap_s:.0f} s of their {_RUN_S} s; {hundred.samples:,} samples, {hundred.lost} lost",
+        f"all measuring for {hundred.overlap_s:.0f} s of their {_RUN_S} s; "
+        f"{hundred.samples:,} samples, {hundred.lost} lost",
         "all at once, none lost",
         hundred.overlap_s > 0 and not hundred.lost,
     )
     yield Result(
         "The controller's time for each of them",
-        f"{hundred.wall_s:.1f} s, and {hundred.cpu_s:.1f} s of CPU; with 10 nodes, {ten.wall_s:.1f} s and {ten.cpu_s:.1f} s",
+        f"{hundred.wall_s:.1f} s, and {hundred.cpu_s:.1f} s of CPU; "
+        f"with 10 nodes, {ten.wall_s:.1f} s and {ten.cpu_s:.1f} s",
         "no more than with 10",
         hundred.wall_s <= ten.wall_s and hundred.cpu_s <= ten.cpu_s,
     )

@@ -9,4 +9,4 @@ nodes:
         - {name: home, path: ~/.cache/joulelab/disk, create: true}
       # A real sensor where one can be read, and otherwise a model, whose figures are called estimates.
       joulelab_meters:
-        - {name: power, type: auto, fallback: estimate}
+        - {name: auto, type: auto, fallback: estimate}

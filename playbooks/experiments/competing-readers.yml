@@ -4,7 +4,7 @@ description: Should a converter that reads and computes use competing readers, o
 repetitions: 10
 rest: 10s
 idle: 60s
-# Each reads 1G in all, and computes for 10ms after each megabyte: about 59% of the time on a hard disk.
+# Each reads 1G in all, and hashes every block. Beside a hard disk, computing is then about 60% of the time.
 workloads:
   - &converter
     name: one reader
@@ -12,7 +12,6 @@ workloads:
     bs: 1M
     direct: true
     size: 1G
-    thinktime: 11200us
-    thinktime_spin: 10ms
+    verify: sha3-256
   - {<<: *converter, name: competing, numjobs: 4, size: 256M}
   - {<<: *converter, name: queued, ioengine: libaio, iodepth: 8}

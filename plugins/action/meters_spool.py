@@ -38,7 +38,7 @@ class ActionModule(HostAction):
                 "telegraf_spool",
                 variables,
                 runtime_dir=arguments["runtime_dir"],
-                start=min(wanted)[0],
+                start=min(wanted)[0] - (spools.CLOCK_REACH_S if polled else 0),
                 end=max(end for _start, end in wanted),
                 delay_s=max(map(schema.delay_s, meters), default=0) + 0.2,
             )

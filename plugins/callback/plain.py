@@ -56,7 +56,8 @@ class CallbackModule(Default):
         if "debug" in task.action:
             self._display.display(returned["msg"])
         elif returned.get("changed"):
-            self._display.display(f"changed: [{self.host_label(result)}] {task.name}", color=constants.COLOR_CHANGED)
+            text = f"changed: [{self.host_label(result)}] {task.name or task.action}"
+            self._display.display(text, color=constants.COLOR_CHANGED)
 
     def v2_runner_item_on_ok(self, result: Any) -> None:
         if self._display.verbosity:

@@ -33,7 +33,7 @@ class LocalLab(ExitStack):
 
     def add(self, name, directory=None, **variables):
         node = self.nodes[name] = Node(self.base, name, directory)
-        node.home.__init__(node.home.state, self.memory / name)
+        node.home.__init__(node.home.state, self.memory / f"node{len(self.nodes)}")
         counter = sensor_trees.rapl(node.sysfs, "intel-rapl:0", "package-0", WRAP_UJ)
         self.enter_context(sensor_trees.live(counter, lambda: int(time.time() * WATTS * 1e6) % WRAP_UJ))
         self.hosts[name] = {

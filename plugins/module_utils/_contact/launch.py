@@ -29,7 +29,7 @@ def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
         for name in set(archive.namelist()) - {"job.json"}:
             files.write_bytes(home.state / name, archive.read(name), 0o755)
         job = {**json.loads(archive.read("job.json")), **options}
-    files.write_bytes(home.job, json.dumps(job).encode(), 0o600)
+    files.write_bytes(home.new_job, json.dumps(job).encode(), 0o600)
     home.status.unlink(missing_ok=True)
     home.contacts.unlink(missing_ok=True)
     log = home.memory / "runner.log"

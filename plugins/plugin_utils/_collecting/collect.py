@@ -18,7 +18,6 @@ from .spans import Spans, attempt_dirs
 from .spools import Spool
 
 _CLOCK = re.compile(r"clock,.* (\w+)=(\S+),(\w+)=(\S+) (\d+)")
-_CLOCK_REACH_S = 120  # the collector reads the database's clock every minute
 
 
 @dataclass
@@ -96,7 +95,7 @@ class Collection:
         readings = {attempts[0][0]: {"offset_s": 0.0, "error_s": 0.0}}
         if not self.database.on_collector:
             wanted = [span for meter in meters for span in spans.of_meter(meter)]
-            start, end = min(wanted)[0] - _CLOCK_REACH_S, max(end for _start, end in wanted)
+            start, end = min(wanted)[0] - spools.CLOCK_REACH_S, max(end for _start, end in wanted)
             readings = {at: found for at, found in self._clock(host, start, end, spool).items() if start <= at <= end}
         noted = {r["at"] for r in self.bundle.records() if r["type"] == "clock" and r["host"] == host}
         for at, reading in sorted(readings.items()):

@@ -79,7 +79,7 @@ def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
         if key in error:
             cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2])
             # A query may hold a token.
-            cause = re.sub(r"\?[^\s\]\"]*", "", cause).rstrip(' ."')
+            cause = re.sub(r"\?[^\s\]\"]*", "", cause).rstrip(" .")
             return f"{cause[:400]}. {catalog.TYPES[meter.type].advice}"
     for error in errors:
         if "outputs.influxdb" in error and "Error writing to" not in error:

@@ -21,6 +21,7 @@ class Lab:
     def from_variables(cls, variables: dict[str, Any]) -> Lab:
         lab = cls({}, [], limited=bool(variables.get("ansible_limit")))
         meters: dict[str, Meter] = {}
+        warned: dict[str, list[str]] = {}
         reached = set(variables["ansible_play_hosts"])
         for name in map(str, variables["ansible_play_hosts_all"]):
             if name not in reached:
@@ -30,9 +31,11 @@ class Lab:
             node, described = plain(host["node_description"]["node"]), plain(host["meters_description"])
             node["programs"] = plain(host["sweep_claim"]["programs"])
             lab.nodes[name] = node
-            lab.warnings += [f"{name}: {warning}" for warning in node["warnings"]]
+            for warning in node["warnings"]:
+                warned.setdefault(warning, []).append(name)
             meters.update((record["id"], Meter.from_record(record)) for record in described["meters"])
         lab.meters = list(meters.values())
+        lab.warnings = [f"{', '.join(names)}: {warning}" for warning, names in warned.items()]
         return lab
 
     def sharing(self) -> list[list[str]]:

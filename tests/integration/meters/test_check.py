@@ -38,7 +38,7 @@ def test_each_useless_meter_is_named_with_its_cause(lab, stack, tmp_path):
     output = lab.run("describe", "attach", "check", succeeds=False)
 
     said = dict(re.findall(r"Meter pc/(\w+) is not usable: (.*?)(?= Meter pc/| Origin| PLAY)", output))
-    assert {name: cause for name, (_keys, cause) in faults.items() if cause not in said.get(name, "")} == {}, said
+    assert {name: cause for name, (_keys, cause) in faults.items() if cause not in said.get(name, "")} == {}, output
     assert "fine" not in said
     assert "hush" not in output
 

@@ -90,6 +90,8 @@ def test_sensors_on_the_node(lab, stack, tmp_path):
         ({"type": "telegraf", "input": own, "watts": "load", "tags": {"side": "in"}, "scale": 0.1}, "wall", 150),
     ]
     meters = [{"name": f"{ODD}{index}", "period": "1s", **keys} for index, (keys, *_rest) in enumerate(wanted)]
+    for index, meter in enumerate(meters):  # a live file serves one reader at a time
+        meter["interval"] = f"{500 + 37 * index}ms"
     lab.node("pc", meters, joulelab_disks=[{"name": "ssd"}], telegraf_conditions_seconds=1)
 
     bundle, rows = measured(lab, 6)

@@ -37,7 +37,7 @@ def test_the_module_changes_once_and_a_dry_run_not_at_all(tmp_path, inventory):
     ]
     path = tmp_path / "play.yml"
     path.write_text(json.dumps([{"hosts": "nodes", "gather_facts": False, "tasks": tasks}]))
-    assert "All assertions passed" in playbook(path, inventory)
+    assert "ok=5 changed=2" in playbook(path, inventory)
 
 
 def test_an_estimate_is_applied_only_when_told(tmp_path, inventory):

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,14 @@ def test_a_cut_run_is_marked_and_repeated_after_a_new_baseline(tmp_path, node, h
     assert [(window.run, window.status) for window in bundle.windows()[1]] == [(2, "interrupted")]
     assert node.is_as_found()
     assert not missing(bundle)
+
+
+def test_a_late_clearing_up_leaves_the_next_job_alone(tmp_path, node, monkeypatch):
+    late = tmp_path / "python"
+    late.write_text(f'#!/bin/sh\n{sys.executable} "$1" restore "$3" "$4"\nexec {sys.executable} "$@"\n')
+    late.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(late))
+    assert [window.status for window in sweep(tmp_path, write_experiment(tmp_path, {"size": "1M"}), node)] == ["ok"]
 
 
 def test_a_torn_journal_line_costs_nothing_else(tmp_path, node):

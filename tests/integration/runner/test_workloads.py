@@ -52,6 +52,15 @@ def test_the_window_is_the_one_that_a_new_fio_reports(tmp_path, node, wrap):
         assert (window.start, window.end) == pytest.approx((job["job_start"] / 1000, end_ms / 1000), abs=0.02, rel=0)
 
 
+def test_verified_reads_really_hash_each_block(tmp_path, node, wrap):
+    path = write_experiment(tmp_path, {"bs": "64k", "size": "2M", "numjobs": 2, "verify": "sha256"}, repetitions=2)
+    spoil = "printf xxxx | dd of=disk/sha256-65536.1 bs=1 seek=99999 conv=notrunc status=none"
+    wrap("fio", f'[ -f job1.prerun.txt ] && {spoil}\nexec $REAL "$@"')
+    whole, spoiled = sweep(tmp_path, path, node)
+    assert (whole.status, whole.bytes, spoiled.status) == ("ok", 4 * MB, "failed")
+    assert "verify failed" in spoiled.message
+
+
 def test_a_warm_cache_spares_the_disk(tmp_path, make_node, ext4):
     path = write_experiment(tmp_path, {"bs": "64k", "size": "16M", "cache": "warm"})
     (window,) = sweep(tmp_path, path, make_node(directory=ext4))

@@ -43,7 +43,7 @@ def main() -> int:
 
 
 def _run(home: Home) -> None:
-    job = files.read_json(home.job)
+    job = files.read_json(home.new_job.replace(home.job))
     logbook, events = Logbook(home, job["sweep"], job["attempt"]), Events(home, job, holder=job["holder"])
     outcome, message = "finished", None
     try:

@@ -20,6 +20,8 @@ class Home:
         self.memory = self.runtime / "runner"
         self.program = self.state / "runner.pyz"
         self.job_dir = self.state / "job"
+        # The runner renames it under the lock, so that a late clearing-up after the last job cannot take it for that.
+        self.new_job = self.job_dir / "new.json"
         self.job = self.job_dir / "job.json"  # there for as long as the job is unfinished
         self.original = self.state / "original.json"
         self.scratch_list = self.state / "scratch.json"

@@ -48,6 +48,7 @@ class Scratch:
         self.path = Path(disk["directory"]) / f"joulelab-scratch-{file_name(node)}-{file_name(name)}"
         self.given_up: str | None = None
         self._needed = files_needed(workloads)
+        self._options = {name: needs.fill_options for needs in map(kinds.demand, workloads) for name in needs.files}
         self._filled = False
         self._failures = 0
         self.device: int | None = None
@@ -72,10 +73,10 @@ class Scratch:
         if total + SPARE_BYTES > free:
             raise DiskError(f"the test files need {total / 1e6:.0f} MB, and {free / 1e6:.0f} MB are free")
         self.path.mkdir()
-        by_size: dict[int, list[str]] = {}
+        alike: dict[tuple[int, tuple[str, ...]], list[str]] = {}
         for name, (size, _piece) in self._needed.items():
-            by_size.setdefault(size, []).append(name)
-        for size, names in by_size.items():
+            alike.setdefault((size, self._options[name]), []).append(name)
+        for (size, _options), names in alike.items():
             for first in range(0, len(names), 100):
                 self._write(names[first : first + 100], size, family, work)
         for name, (_size, piece) in self._needed.items():
@@ -87,7 +88,7 @@ class Scratch:
         block = next(block for block in (2**20, 2**16, _BLOCK_BYTES) if size % block == 0)
         argv = ["fio", "--name=fill", "--rw=write", f"--bs={block}", f"--filesize={size}", "--refill_buffers=1"]
         argv += ["--file_service_type=sequential", "--end_fsync=1", "--minimal", f"--filename={':'.join(names)}"]
-        process = family.start(argv, self.path, work / "fill.txt")
+        process = family.start([*argv, *self._options[names[0]]], self.path, work / "fill.txt")
         try:
             status = process.wait(120 + size * len(names) / 1e6)
         except subprocess.TimeoutExpired:

@@ -35,6 +35,7 @@ class Demand:
     least_s: float = 0.0  # pacing keeps it from ending sooner
     programs: list[str] = field(default_factory=list)
     uses_disk: bool = True
+    fill_options: tuple[str, ...] = ()  # for fio, if the files need more than random bytes
 
 
 @dataclass

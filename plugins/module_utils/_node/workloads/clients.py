@@ -13,7 +13,7 @@ _FILE = "data.0"
 
 
 def check(factors: Factors, _details: dict[str, Any]) -> None:
-    for key in ("size", "io_size", "nrfiles", "fragment", "loops"):
+    for key in ("size", "io_size", "nrfiles", "fragment", "loops", "verify"):
         if key in factors or f"{key}_bytes" in factors:
             raise WorkloadError(key, f"with a layout, the clients share one file of file_size. Remove {key}.")
     if "file_size_bytes" not in factors:

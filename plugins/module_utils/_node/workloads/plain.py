@@ -23,6 +23,13 @@ def check(factors: Factors, _details: dict[str, Any]) -> None:
             raise WorkloadError("fragment", "fragment works on one file for each job. Remove nrfiles.")
         if factors["fragment_bytes"] % 4096 or factors["size_bytes"] % (factors["fragment_bytes"] or 1):
             raise WorkloadError("fragment", "this must be a multiple of 4k that divides size, or 0 for one piece.")
+    if "verify" in factors:
+        if fio_job.write_share(factors) or factors.keys() & {"nrfiles", "fragment_bytes"}:
+            raise WorkloadError("verify", "verify is for reading one whole file. Remove writes, nrfiles and fragment.")
+        if factors["bs_bytes"] % 4096 or factors["size_bytes"] % factors["bs_bytes"]:
+            raise WorkloadError(
+                "verify", "each request has a checksum, so bs must be a multiple of 4k that divides size."
+            )
     fio_job.check(factors, fio_job.write_share(factors) > 0)
 
 
@@ -33,7 +40,10 @@ def demand(factors: Factors, _details: dict[str, Any]) -> Demand:
         for job in range(factors.get("numjobs", 1))
         for number in range(count)
     }
-    return fio_job.demand(factors, files, factors.get("io_size_bytes", size) * factors.get("loops", 1))
+    needs = fio_job.demand(factors, files, factors.get("io_size_bytes", size) * factors.get("loops", 1))
+    if "verify" in factors:
+        needs.fill_options = (f"--verify={factors['verify']}", f"--bs={factors['bs_bytes']}", "--do_verify=0")
+    return needs
 
 
 def launch(factors: Factors, _details: dict[str, Any], place: Place) -> Launch:
@@ -46,6 +56,8 @@ def launch(factors: Factors, _details: dict[str, Any], place: Place) -> Launch:
 def _name(factors: Factors, job: int) -> str:
     if "fragment_bytes" in factors:
         return f"pieces-{factors['fragment_bytes']}-{factors['size_bytes']}.{job}"
+    if "verify" in factors:
+        return f"{factors['verify']}-{factors['bs_bytes']}.{job}"
     if "nrfiles" in factors:
         return f"many-{factors['size_bytes'] // factors['nrfiles']}.{job}.$filenum"
     return f"data.{job}"

@@ -13,7 +13,7 @@ _SET_BY_TRACE = ("rw", "bs", "size", "io_size", "file_size", "layout", "numjobs"
 
 
 def check(factors: Factors, details: dict[str, Any]) -> None:
-    for key in (*_SET_BY_TRACE, "time_based"):
+    for key in (*_SET_BY_TRACE, "time_based", "verify"):
         if key in factors or f"{key}_bytes" in factors:
             raise WorkloadError(key, f"the traces say what each client does. Remove {key}.")
     if factors["direct"] and not details["aligned"]:
