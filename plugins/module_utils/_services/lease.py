@@ -27,7 +27,7 @@ ARGUMENT = {
 # In sh, since an idle Python would take a sixth of the memory that we allow ourselves on a node.
 _WATCHDOG = """
 pid_file=$1 holders=$2 step=$3 misses=0
-while sleep "$step" && read -r pid <"$pid_file" && grep -qF -- "$pid_file" "/proc/$pid/cmdline"; do
+while sleep "$step" && pid=$(cat "$pid_file") && grep -qF -- "$pid_file" "/proc/$pid/cmdline"; do
     misses=$((misses + 1))
     for file in "$holders"/*; do
         grep -q . "/proc/$(cat "$file")/cmdline" && [ -s "$file" ] && misses=0

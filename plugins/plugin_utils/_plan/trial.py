@@ -73,7 +73,7 @@ def _shrink(workload: dict[str, Any]) -> dict[str, Any]:
         factors[key] = min(factors[key], max(unit, int(min(factors[key] * share, _FILE_BYTES)) // unit * unit))
     for key in factors.keys() & {"runtime_s", "window_s", "ramp_time_s"}:
         factors[key] = min(factors[key], _REST_S if key == "ramp_time_s" else _RUN_S)
-    if workload["kind"] == "traces":
+    if workload["kind"] == "traces" or "verify" in factors:  # these cannot go round again
         factors.update(runtime_s=_RUN_S, window_s=_RUN_S)
     elif kinds.KINDS[workload["kind"]].DEFAULTS:
         factors["runtime_s"] = _RUN_S

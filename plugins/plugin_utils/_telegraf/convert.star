@@ -30,7 +30,10 @@ def from_matching(metric, source):
 
     # Were two series let through, their values would alternate as if they were one meter's.
     series = (metric.name, sorted(metric.tags.items()))
-    if state.setdefault(source["key"], series) != series:
+    if source["key"] not in state:  # the first is held back, as another may follow at once
+        state[source["key"]] = series
+        return None
+    if state[source["key"]] != series:
         state[source["key"]] = "several"
         complain(source, "several series have these fields; choose one with `measurement` and `tags`")
         return None

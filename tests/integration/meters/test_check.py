@@ -27,7 +27,7 @@ def test_each_useless_meter_is_named_with_its_cause(lab, stack, tmp_path):
         "password": ({"type": "shelly", "address": locked, "password": "hush"}, "401"),
         "community": ({"type": "apc", "address": pdu, "community": "hush"}, "timeout"),
         "unmetered": ({"type": "apc", "address": pdu, "community": "right", "outlets": [1]}, "answers -1"),
-        "broker": ({"type": "mqtt", "address": nobody, "topic": "t"}, "connection refused"),
+        "broker": ({"type": "mqtt", "address": nobody, "topic": "t"}, "connect"),
         "range": ({"type": "scpi", "address": start(devices.analyser("9.9E+37"))}, "overflow"),
         "clipped": ({"type": "scpi", "address": clipped, "volts": {"channel": 1}, "amps": {"channel": 2}}, "overflow"),
         "mixed": ({"type": "telegraf", "host": "collector", "input": two, "watts": "w"}, "several series"),

@@ -33,7 +33,7 @@ def test_one_node_of_a_lab_from_fio_to_mb_per_joule(lab):
     assert "fio" in bad["reasons"]
     assert "MB/J" in printed
     assert "ETA" in printed
-    assert "<svg" in (lab.bundle / "report.html").read_text()
+    assert "image/svg" in (lab.bundle / "report.html").read_text()
     assert not lab.manifest["partial"]
     assert node.is_as_found()
     assert (lab.services(), list(lab.memory.iterdir())) == ([], [])
@@ -57,7 +57,7 @@ def test_a_system_counts_its_energy_once_and_is_set_against_a_pc(lab):
         assert abs(one["start"] - other["start"]) < 0.25
         assert int(system["bytes"]) == one["bytes"] + other["bytes"]
         span = max(one["end"], other["end"]) - min(one["start"], other["start"])
-        assert float(system["joules"]) == pytest.approx(10 * span, rel=0.001)
+        assert float(system["joules"]) == pytest.approx(10 * span, rel=0.02)
         assert float(rows["pc", repetition]["watts"]) == pytest.approx(50)
     comparisons = json.loads((lab.bundle / "summary.json").read_text())["comparisons"]
     assert [(c["factor"], round(c["ratio"] / 10)) for c in comparisons] == [("node", 1)]

@@ -26,6 +26,8 @@ def check(factors: Factors, _details: dict[str, Any]) -> None:
     if "verify" in factors:
         if fio_job.write_share(factors) or factors.keys() & {"nrfiles", "fragment_bytes"}:
             raise WorkloadError("verify", "verify is for reading one whole file. Remove writes, nrfiles and fragment.")
+        if factors.get("time_based") or "loops" in factors:
+            raise WorkloadError("verify", "fio may then read the file only once. Remove time_based and loops.")
         if factors["bs_bytes"] % 4096 or factors["size_bytes"] % factors["bs_bytes"]:
             raise WorkloadError(
                 "verify", "each request has a checksum, so bs must be a multiple of 4k that divides size."
