@@ -5,12 +5,19 @@ repetitions: 10
 rest: 10s
 idle: 60s
 workloads:
-  - &reads
-    name: one at a time
+  - name: one at a time
     rw: randread
     bs: 64k
     direct: true
     size: 1G
     nrfiles: 256
     file_service_type: random
-  - {<<: *reads, name: queued, ioengine: libaio, iodepth: 32}
+  - name: queued
+    rw: randread
+    bs: 64k
+    direct: true
+    size: 1G
+    nrfiles: 256
+    file_service_type: random
+    ioengine: libaio
+    iodepth: 32
