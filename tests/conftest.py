@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ def reference_data():
 @pytest.fixture(scope="session")
 def python38():
     """The oldest Python that nodes may have."""
-    found = [*Path.home().glob(".pyenv/versions/3.8.*/bin/python3.8"), *Path("/usr/bin").glob("python3.8")]
+    found = [*Path.home().glob(".pyenv/versions/3.8.*/bin/python3.8"), *filter(None, [shutil.which("python3.8")])]
     if not found:
         pytest.skip("Python 3.8 is not installed")
     return str(found[0])

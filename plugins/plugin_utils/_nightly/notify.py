@@ -90,6 +90,7 @@ def _post(night: Night, settings: Settings) -> str | None:
     request = urllib.request.Request(
         settings.notify["webhook"], json.dumps(body).encode(), {"Content-Type": "application/json"}
     )
+    cause = ""
     for pause_s in (0, *RETRY_AFTER_S):
         time.sleep(pause_s)
         try:

@@ -151,7 +151,7 @@ def _replacements(results: Results) -> Table:
     ]
     note = (
         "How many of the frugal machine, each with its own disk, match the other's throughput if both throughput and "
-        "power grow in proportion. The columns “as sized” keep the number that the marked workload needs."
+        "power grow in proportion. The columns 'as sized' keep the number that the marked workload needs."
     )
     return Table("Replacement analysis", note, rows)
 

@@ -10,6 +10,7 @@ import pytest
 
 from support import ansible
 from support.local_lab import WATTS
+from support.meter_daemons import CACHE
 from support.node import write_experiment
 
 
@@ -79,13 +80,24 @@ def test_progress_keeps_out_of_json_output(lab):
 
 @pytest.mark.full
 @pytest.mark.timeout(1800)
-def test_ansible_test_finds_the_package_sane(install, stranger):
+def test_ansible_test_finds_the_package_sane(install, stranger, python38):
     folder = install("tarball")
     # The package holds no tests, so the exceptions are put beside it, under this ansible-core's name.
     core = ansible.run(["ansible", "--version"]).split()[2].rpartition(".")[0]
     (folder / "tests/sanity").mkdir(parents=True)
-    shutil.copy(ansible.ROOT / "tests/sanity/ignore.txt", folder / f"tests/sanity/ignore-{core}.txt")
-    shutil.copy(ansible.ROOT / "tests/sanity/config.yml", folder / "tests")
     python = "{}.{}".format(*sys.version_info)
-    printed = ansible.run(["ansible-test", "sanity", "--python", python], cwd=folder, env=stranger)
+    exceptions = (ansible.ROOT / "tests/sanity/ignore.txt").read_text().replace("import-3.11", f"import-{python}")
+    (folder / f"tests/sanity/ignore-{core}.txt").write_text(exceptions)
+    shutil.copy(ansible.ROOT / "tests/sanity/config.yml", folder / "tests")
+    # ansible-test takes the script that installs pip from its cache, if it is there. Ours needs only the package index.
+    home = CACHE / "sanity"
+    (home / ".ansible/test/cache").mkdir(parents=True, exist_ok=True)
+    (home / ".ansible/test/cache/get_pip_24_2.py").write_text(
+        "import subprocess, sys\n"
+        f"subprocess.check_call([{sys.executable!r}, '-m', 'pip', '--python', sys.executable, 'install', 'pip==24.2'])\n"
+    )
+    environment = {**stranger, "HOME": str(home)}
+    printed = ansible.run(["ansible-test", "sanity", "--python", python], cwd=folder, env=environment)
     assert 'Running sanity test "validate-modules"' in printed
+    on_nodes = ["--test=compile", "--test=import", "--python=3.8", f"--python-interpreter={python38}"]
+    assert "on Python 3.8" in ansible.run(["ansible-test", "sanity", *on_nodes], cwd=folder, env=environment)

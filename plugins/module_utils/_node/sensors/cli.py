@@ -10,14 +10,14 @@ import os
 import sys
 import threading
 import time
-from typing import Any, Callable, Dict, Iterator, Tuple
+from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 from ..._records.line_protocol import line
 from .. import clock
 from . import influxdb, scpi, shelly
 
 # A reader connects, then gives a list of (epoch nanoseconds, raw readings) each time that it is resumed.
-Reader = Callable[[Dict[str, Any]], Iterator["list[Tuple[int, Dict[str, float]]]"]]
+Reader = Callable[[Dict[str, Any]], Iterator[List[Tuple[int, Dict[str, float]]]]]
 
 
 def _clock(job: dict[str, Any]) -> Iterator[list[tuple[int, dict[str, float]]]]:

@@ -80,7 +80,7 @@ def _verdicts(results: Results) -> Iterator[str]:
         if fewest == 1:
             yield "A cell with one usable run has no interval, and cannot be told apart from any other."
         elif fewest < 6:
-            coverage = next(cell["confidence"] for cell in results.cells if cell["n"] == fewest)
+            coverage = min(cell["confidence"] for cell in results.cells if cell["n"] == fewest)
             yield f"With {fewest} runs, an interval holds the true median {coverage:.0%} of the time. 95% takes 6 runs."
 
 

@@ -112,7 +112,8 @@ def shares(results: Results) -> Iterator[str]:
     groups = parts_side_by_side(results)
     if not groups:
         return
-    pairs = [[next(cell for cell in group if cell["scope"] == scope) for scope in ("cpu", "disk")] for group in groups]
+    by_scope = [{cell["scope"]: cell for cell in reversed(group)} for group in groups]
+    pairs = [(cells["cpu"], cells["disk"]) for cells in by_scope]
     pairs.sort(key=lambda pair: pair[0]["joules"] / pair[1]["joules"])
     parts = [
         f"{words.estimated(cpu)}{words.quantity(cpu, 'joules')} in the CPU against "
