@@ -38,6 +38,8 @@ def refusals(nodes: Iterable[str], hostvars: Any) -> list[str]:
     found = []
     for node in nodes:
         host = hostvars[node]
+        if "sweep_mates" not in host:  # the playbook has no business with this node
+            continue
         mates = [mate["refusal"] for mate in host["sweep_mates"].get("results", []) if mate.get("held_by")]
         found += [
             host["sweep_claim"]["refusal"],

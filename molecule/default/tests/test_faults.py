@@ -94,16 +94,22 @@ def test_a_killed_runner_and_a_node_that_loses_power_restore_themselves(containe
     assert [governor(node) for node in (node1, node2)] == ["schedutil"] * 2
 
 
-def test_without_root_the_plan_names_the_privilege_and_keeps_the_rest(play, tmp_path):
+def test_without_root_the_plan_names_the_privilege_and_the_rest_is_measured(container, play, tmp_path):
     experiment = write_experiment(tmp_path, WORK, cpu=[{"name": "current"}, {"governor": "powersave"}])
-    disks = [{"name": "home", "path": "/home/lab"}]
-    printed = play(
-        "plan",
-        "--limit=node1",
-        experiment=experiment,
-        joulelab_become=False,
-        joulelab_disks=disks,
-        joulelab_sysfs=SYSFS,
-    )
-    assert "1 runs" in printed
-    assert "root" in printed.partition("node1: cpu powersave:")[2]
+    host = {
+        "joulelab_become": False,
+        "joulelab_disks": [{"name": "home", "path": "/home/lab"}],
+        "joulelab_sysfs": SYSFS,
+    }
+    host["joulelab_meters"] = [{"name": "own", "type": "estimate"}]  # root's Telegraf is still writing the other
+    (tmp_path / "user.json").write_text(json.dumps({"nodes": {"hosts": {"node2": host}}}))
+    node = container("node2")
+    node.check_output("mv /etc/sudoers.d/lab /etc/lab.sudoers")
+    try:
+        assert "node2: cannot become root" in play("plan", "--limit=node2", succeeds=False)
+        options = {"experiment": experiment, "results_dir": tmp_path, "report_page": False}
+        printed = play("sweep", "--limit=node2", "-i", tmp_path / "user.json", **options)
+    finally:
+        node.check_output("mv /etc/lab.sudoers /etc/sudoers.d/lab")
+    assert "root" in printed.partition("node2: cpu powersave:")[2].partition("Warnings")[0]
+    assert usable(tmp_path) == ["node2"]

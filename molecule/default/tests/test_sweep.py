@@ -17,8 +17,7 @@ def test_every_planned_run_has_a_number_that_is_called_an_estimate(runs):
 
 def test_the_bytes_are_those_that_fio_reported(runs, bundle):
     for run in runs:
-        text = (bundle / f"raw/nodes/{run['node']}/001/output/{run['run']}.txt").read_text()
-        (job,) = json.JSONDecoder().raw_decode(text[text.index("{") :])[0]["jobs"]
+        (job,) = json.loads((bundle / f"raw/nodes/{run['node']}/001/output/{run['run']}.json").read_text())["jobs"]
         assert int(run["bytes"]) == job[run["rw"]]["io_bytes"] > 0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import socket
 import tempfile
@@ -100,6 +101,11 @@ def _embedded(service: Service, lease: Lease, options: dict[str, Any]) -> dict[s
 
 
 def _lasting(service: Service, options: dict[str, Any]) -> dict[str, Any]:
+    if os.geteuid() and not os.access(Path(options["home"]).parent, os.W_OK):
+        raise JoulelabError(
+            "InfluxDB as a service needs root on the collector. Set joulelab_become: false only for the nodes that "
+            "have no sudo, or set influxdb_url to an InfluxDB that you have."
+        )
     program = options["program"] or which("influxd")
     if not program:
         return {"changed": True, "wants_package": True, "apt": bool(which("apt-get"))}

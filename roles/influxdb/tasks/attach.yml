@@ -7,6 +7,7 @@
     service: "{{ __influxdb_service }}"
     access: "{{ __influxdb_access }}"
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
   register: influxdb_connection
   no_log: "{{ joulelab_services != 'embedded' or influxdb_url != '' }}"

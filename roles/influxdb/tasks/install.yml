@@ -1,6 +1,7 @@
 ---
 - name: Install InfluxDB on the collector  # noqa: run-once[task]
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
   when: influxdb_source == 'distribution' and influxdb_provisioned.apt
   block:
@@ -24,6 +25,7 @@
     tasks_from: install
     apply:
       delegate_to: "{{ joulelab_collector }}"
+      become: "{{ __services_collector_become }}"
       run_once: true
   vars:
     services_package: influxdb

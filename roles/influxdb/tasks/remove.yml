@@ -7,4 +7,5 @@
     service: "{{ __influxdb_service }}"
     access: "{{ __influxdb_access }}"
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true

@@ -7,5 +7,6 @@
     service: "{{ __influxdb_service }}"
     access: "{{ __influxdb_access }}"
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
   register: influxdb_provisioned

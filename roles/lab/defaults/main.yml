@@ -19,12 +19,12 @@ joulelab_services: >-
 joulelab_become: "{{ joulelab_services == 'system' }}"
 
 # What a node keeps on disk: the runner, journals, saved settings.
-joulelab_state_dir: "{{ '/var/lib/joulelab' if joulelab_services == 'system' else '~/.local/state/joulelab' }}"
+joulelab_state_dir: "{{ '/var/lib/joulelab' if __lab_as_root else '~/.local/state/joulelab' }}"
 
 # What a node writes while it measures. This must be in memory (tmpfs).
 joulelab_runtime_dir: >-
-  {{ '/run/joulelab' if joulelab_services == 'system'
-     else '/dev/shm/joulelab-' ~ lookup('ansible.builtin.env', 'HOME') | hash('sha1') | truncate(8, true, '') }}
+  {{ '/run/joulelab' if __lab_as_root
+     else '/dev/shm/joulelab-' ~ ansible_user | default(lookup('ansible.builtin.env', 'HOME')) | hash('sha1') | truncate(8, true, '') }}
 
 # Where the controller keeps downloads and builds.
 joulelab_cache_dir: "{{ lookup('ansible.builtin.env', 'XDG_CACHE_HOME') | default('~/.cache', true) | expanduser }}/joulelab"

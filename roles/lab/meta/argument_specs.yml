@@ -36,12 +36,12 @@ argument_specs:
       joulelab_state_dir:
         description: >-
           What a node keeps on disk: the runner, journals, saved settings. By default C(/var/lib/joulelab), or
-          C(~/.local/state/joulelab) with embedded services.
+          C(~/.local/state/joulelab) with embedded services or without root.
         type: str
       joulelab_runtime_dir:
         description: >-
           What a node writes while it measures. This must be in memory. By default C(/run/joulelab), or a directory
-          under C(/dev/shm) with embedded services.
+          under C(/dev/shm) with embedded services or without root.
         type: str
       joulelab_cache_dir:
         description: Where the controller keeps downloads and builds. By default C(~/.cache/joulelab).

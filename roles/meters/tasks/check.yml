@@ -12,5 +12,6 @@
     runtime_dir: "{{ __services_collector_telegraf_dir }}"
     telegraf: "{{ telegraf_collector }}"
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
   any_errors_fatal: true

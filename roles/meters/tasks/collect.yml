@@ -11,6 +11,7 @@
     bundle: "{{ meters_bundle }}"
     runtime_dir: "{{ __services_collector_telegraf_dir }}"
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
 
 - name: Collect the samples  # noqa: run-once[task]

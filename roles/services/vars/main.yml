@@ -5,3 +5,6 @@ __services_embedded_lease:
 __services_lease: "{{ __services_embedded_lease if joulelab_services == 'embedded' else {} }}"
 
 __services_collector_telegraf_dir: "{{ services_runtime_dir }}/collector"
+
+# A task that is delegated to the collector would otherwise go by the node's setting.
+__services_collector_become: "{{ hostvars[joulelab_collector].joulelab_become | default(joulelab_services == 'system') }}"

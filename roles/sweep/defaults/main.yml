@@ -21,7 +21,7 @@ sweep_id: "{{ joulelab_sweep_id | default('') }}"
 sweep_holder: "{{ joulelab_holder | default('') }}"
 
 # Whether daemons and timers that fight over the frequency or wake the disk are paused for the sweep.
-sweep_pause_daemons: "{{ joulelab_services == 'system' }}"
+sweep_pause_daemons: "{{ __lab_as_root }}"
 
 # The TCP port on which nodes under one meter keep in step, and where the others reach this node.
 # An empty address means its ansible_host.

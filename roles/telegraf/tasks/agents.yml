@@ -8,7 +8,7 @@
     runtime_dir: "{{ joulelab_runtime_dir }}"
     home: "{{ telegraf_home }}"
     lease: "{{ __services_lease or omit }}"
-    program: "{{ __telegraf_program }}"
+    program: "{{ __telegraf_node_program }}"
     settings: "{{ __telegraf_settings }}"
   register: telegraf_node
 
@@ -25,5 +25,6 @@
     program: "{{ __telegraf_program }}"
     settings: "{{ __telegraf_settings }}"
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
   register: telegraf_collector

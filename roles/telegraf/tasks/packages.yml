@@ -14,6 +14,7 @@
     tasks_from: install
     apply:
       delegate_to: "{{ joulelab_collector }}"
+      become: "{{ __services_collector_become }}"
       run_once: true
   vars:
     services_package: telegraf
@@ -34,5 +35,6 @@
     name: "{{ telegraf_collector.missing_packages }}"
     update_cache: true
   delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
   run_once: true
   when: telegraf_collector.missing_packages != []

@@ -1,0 +1,47 @@
+"""Each folder here is a bundle of a released format: two containers, cut off in a sweep that was then resumed."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
+from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
+from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import FORMAT, Bundle
+from ansible_collections.joulelab.storage.plugins.plugin_utils._plan import resume, storage
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweep import tally
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def path(request, tmp_path):
+    return shutil.copytree(Path(__file__).with_name(str(request.param)), tmp_path / "bundle")
+
+
+def test_it_gives_every_column_and_figure_that_it_gave(path):
+    with (path / "runs.csv").open(newline="") as stream:
+        released = list(csv.DictReader(stream))
+    rows = summarize([Bundle.open(path)]).runs
+    assert len(rows) == len(released) == 8
+    for row, then in zip(rows, released, strict=True):
+        assert set(then) <= set(row)
+        assert (row["node"], row["cpu"], row["verdict"]) == (then["node"], then["cpu"], then["verdict"])
+        for name in ("run", "bytes", "seconds", "joules", "mb_per_joule", "idle_watts"):
+            assert row[name] == pytest.approx(float(then[name]))
+
+
+def test_it_is_complete_and_can_be_extended(path):
+    bundle = Bundle.open(path)
+    plan = storage.latest(bundle)
+    assert tally.missing(bundle, plan) == {}
+    plan.experiment.repetitions += 1
+    plan.schedule({"node1", "node2"}, *resume.achieved(bundle))
+    assert [step.run for group in plan.groups for step in group.steps if step.type == "run"] == [9, 10]
+
+
+def test_a_later_format_is_refused(path):
+    manifest = json.loads((path / "manifest.json").read_text())
+    (path / "manifest.json").write_text(json.dumps({**manifest, "format": FORMAT + 1}))
+    with pytest.raises(JoulelabError, match=rf"format {FORMAT + 1}.*Upgrade"):
+        Bundle.open(path)
