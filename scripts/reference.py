@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import runpy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -76,12 +77,19 @@ def _roles() -> Iterator[str]:
         yield from _options(entry["options"], "Variable")
 
 
+def _fragment(name: str) -> dict[str, Any]:
+    file, section, *_rest = [*name.split(".")[2:], "documentation"]
+    fragments = runpy.run_path(str(ROOT / f"plugins/doc_fragments/{file}.py"))["ModuleDocFragment"]
+    return yaml.safe_load(getattr(fragments, section.upper()))
+
+
 def _modules() -> Iterator[str]:
     yield "## Modules\n\n`ansible-doc joulelab.storage.NAME` gives each one's options, examples and results.\n"
     rows = []
     for path in sorted(ROOT.glob("plugins/modules/*.py")):
         page = yaml.safe_load(path.read_text().split('"""')[1])
-        options = ", ".join(f"`{name}`" for name in page.get("options") or {})
+        parts = [page, *map(_fragment, page.get("extends_documentation_fragment", []))]
+        options = ", ".join(f"`{name}`" for part in parts for name in part.get("options") or {})
         rows.append([f"`{page['module']}`", page["short_description"], options])
     yield from _table(["Module", "Purpose", "Options"], rows)
 

@@ -11,6 +11,8 @@ description:
   - Sets up the service on the collector, starts an embedded one, or names an existing one.
   - The role C(influxdb) calls it with its variables, which is the usual way to use it. The result can hold
     passwords, so use C(no_log).
+extends_documentation_fragment:
+  - joulelab.storage._services.lease
 options:
   state:
     description: V(provisioned) sets the system service up. V(attached) says how to reach InfluxDB, and starts it if
@@ -22,18 +24,6 @@ options:
     description: The host that runs InfluxDB.
     type: str
     required: true
-  lease:
-    description: Given for an embedded service, which ends itself once nobody holds it.
-    type: dict
-    suboptions:
-      directory:
-        description: Where the lab's embedded services record who holds them.
-        type: str
-        required: true
-      linger_seconds:
-        description: How long they outlive their last holder.
-        type: int
-        required: true
   service:
     description: The options of M(joulelab.storage.influxdb_service).
     type: dict

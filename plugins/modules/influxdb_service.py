@@ -11,32 +11,9 @@ description:
   - Runs InfluxDB with a configuration and data of its own, and creates the database. The system form also gets the
     users C(admin), C(node), who may only write, and C(reader).
   - As root under systemd it is a unit; otherwise, and when embedded, it is a background process.
+extends_documentation_fragment:
+  - joulelab.storage._services
 options:
-  state:
-    description: Whether the service runs or is removed. What it stored on a disk is kept.
-    type: str
-    choices: [started, absent]
-    default: started
-  runtime_dir:
-    description: The directory in memory under which the service writes.
-    type: path
-    required: true
-  lease:
-    description: Given for an embedded service, which ends itself once nobody holds it.
-    type: dict
-    suboptions:
-      directory:
-        description: Where the lab's embedded services record who holds them.
-        type: path
-        required: true
-      linger_seconds:
-        description: How long they outlive their last holder.
-        type: int
-        required: true
-      holder:
-        description: The process id of the controller that needs them.
-        type: int
-        required: true
   home:
     description: Where the system form keeps its configuration, credentials and data.
     type: path

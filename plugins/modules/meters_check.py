@@ -10,16 +10,9 @@ version_added: 1.0.0
 description:
   - Fails, naming the cause and the likely mend, if a meter is silent, unreachable or implausible.
   - The role C(meters) calls it in its entry point C(check), which is the usual way to use it.
+extends_documentation_fragment:
+  - joulelab.storage._services.agent
 options:
-  agent:
-    description: Which Telegraf, the node's own or the one that polls network meters.
-    type: str
-    choices: [node, collector]
-    required: true
-  runtime_dir:
-    description: The directory in memory under which the service writes.
-    type: str
-    required: true
   telegraf:
     description: What M(joulelab.storage.telegraf_agent) returned for this Telegraf.
     type: dict

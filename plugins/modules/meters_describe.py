@@ -11,21 +11,9 @@ description:
   - Validates the meters of the inventory, finds the sensors that they name, and says what each declares. Changes
     nothing.
   - The role C(meters) calls it in its entry point C(describe), which is the usual way to use it.
+extends_documentation_fragment:
+  - joulelab.storage._services.meters
 options:
-  meters:
-    description: The node's meters, as in C(joulelab_meters).
-    type: list
-    elements: raw
-    default: []
-  shared_meters:
-    description: As in C(joulelab_shared_meters).
-    type: list
-    elements: raw
-    default: []
-  collector:
-    description: The host that polls network meters.
-    type: str
-    required: true
   disks:
     description: As in C(joulelab_disks), for meters that name a disk.
     type: list

@@ -11,18 +11,11 @@ description:
   - Waits for the samples that close the bundle's last window, and copies the spool to the controller for
     M(joulelab.storage.meters_collect). A host that is down gives a warning.
   - The role C(meters) calls it in its entry point C(collect), which is the usual way to use it.
+extends_documentation_fragment:
+  - joulelab.storage._services.agent
 options:
-  agent:
-    description: Which Telegraf, the node's own or the one that polls network meters.
-    type: str
-    choices: [node, collector]
-    required: true
   bundle:
     description: The bundle's directory on the controller.
-    type: str
-    required: true
-  runtime_dir:
-    description: The directory in memory under which the service writes.
     type: str
     required: true
 author:

@@ -11,51 +11,20 @@ description:
   - Writes Telegraf's configuration from the meters, brings the program if the host lacks it, and starts it with
     M(joulelab.storage.telegraf_service).
   - The role C(telegraf) calls it with its variables, which is the usual way to use it.
+extends_documentation_fragment:
+  - joulelab.storage._services.lease
+  - joulelab.storage._services.meters
+  - joulelab.storage._services.agent
 options:
-  agent:
-    description: Which Telegraf, the node's own or the one that polls network meters.
-    type: str
-    choices: [node, collector]
-    required: true
-  meters:
-    description: The node's meters, as in C(joulelab_meters).
-    type: list
-    elements: raw
-    default: []
-  shared_meters:
-    description: As in C(joulelab_shared_meters).
-    type: list
-    elements: raw
-    default: []
-  collector:
-    description: The host that polls network meters.
-    type: str
-    required: true
   state:
     description: V(provisioned) is V(started), but also removes the collector's Telegraf if no meter needs it.
     type: str
     choices: [provisioned, started, absent]
     default: started
-  runtime_dir:
-    description: The directory in memory under which the service writes.
-    type: str
-    required: true
   home:
     description: Where a system service keeps its configuration.
     type: str
     required: true
-  lease:
-    description: Given for an embedded service, which ends itself once nobody holds it.
-    type: dict
-    suboptions:
-      directory:
-        description: Where the lab's embedded services record who holds them.
-        type: str
-        required: true
-      linger_seconds:
-        description: How long they outlive their last holder.
-        type: int
-        required: true
   program:
     description: Where the program comes from. The keys are C(source), C(file), C(version), C(directory),
       C(cache_dir), C(archive_url), C(key_url) and C(key_fingerprint), as in the role.

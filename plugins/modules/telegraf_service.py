@@ -11,36 +11,13 @@ description:
   - Lets Telegraf approve the configuration, and restarts it if anything differs, unless a sweep is running on the
     host.
   - As root under systemd it is a unit; otherwise, and when embedded, it is a background process.
+extends_documentation_fragment:
+  - joulelab.storage._services
 options:
-  state:
-    description: Whether the service runs or is removed. What it stored on a disk is kept.
-    type: str
-    choices: [started, absent]
-    default: started
   unit:
     description: The name of the systemd unit.
     type: str
     required: true
-  runtime_dir:
-    description: The directory in memory under which the service writes.
-    type: path
-    required: true
-  lease:
-    description: Given for an embedded service, which ends itself once nobody holds it.
-    type: dict
-    suboptions:
-      directory:
-        description: Where the lab's embedded services record who holds them.
-        type: path
-        required: true
-      linger_seconds:
-        description: How long they outlive their last holder.
-        type: int
-        required: true
-      holder:
-        description: The process id of the controller that needs them.
-        type: int
-        required: true
   home:
     description: Where a system service keeps its configuration.
     type: path
