@@ -31,7 +31,7 @@ def measure() -> list[Result]:
     if not source.is_file():
         return [Result("Summary of the published runs", "not run: set JOULELAB_REFERENCE_DATA", "at most 3 x", False)]
     with tempfile.TemporaryDirectory() as scratch:
-        published = importer.run(source, None, Path(scratch)).bundle
+        published = Bundle.open(importer.run(source, None, Path(scratch)).bundle)
         tenfold = _multiplied(published, Path(scratch) / "tenfold", 10)
         rounds = [
             (timed(["-c", _BARE, str(published.path)]), _summary(published, 128), _summary(tenfold, 1280))

@@ -190,5 +190,6 @@ def _header(path: Path, split: dict[str, list[list[str]]], names: list[str]) -> 
 
 def _fits(row: list[str], rows: list[list[str]]) -> bool:
     """Most of a file's last rows are data, which a header is at least half as wide as."""
-    widths = sorted(len(_trimmed(other)) for other in rows[-9:] if any(other))
+    # A row with a separator has two cells, even if the second is empty.
+    widths = sorted(max(len(_trimmed(other)), min(2, len(other))) for other in rows[-9:] if any(other))
     return bool(widths) and 2 * len(row) >= widths[len(widths) // 2] >= min(2, len(_trimmed(row)))

@@ -140,6 +140,7 @@ REFUSALS = {
     "two such columns": (log(lambda t, w, s: f"{NOON + s},1,2", "t,Power (W),Power (VA)"), {}, "could mean"),
     "empty": ("", {}, "is empty"),
     "header only": (CLEAN[0], {}, "no rows of data"),
+    "empty column": (log(lambda t, w, s: f"{t.isoformat()},"), {}, "has no reading in"),
     "workbook": ("PK\x03\x04", {}, "Save it as CSV"),
     "no counter": (
         log(lambda t, w, s: f"{NOON + s},{s % 2}", "t,E"),
