@@ -10,7 +10,7 @@ from unittest import mock
 
 from ansible_collections.joulelab.storage.plugins.module_utils._node.influx import Client
 from ansible_collections.joulelab.storage.plugins.module_utils._records import files
-from ansible_collections.joulelab.storage.plugins.module_utils._services import influxdb, systemd
+from ansible_collections.joulelab.storage.plugins.module_utils._services import control, influxdb
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab")
 
@@ -110,7 +110,7 @@ class Influx:
         self.url = f"{'https' if self.options['tls'] else 'http'}://127.0.0.1:{port}"
 
     def ensure(self, state="started", check_mode=False):
-        with mock.patch.object(systemd, "available", lambda: False):
+        with mock.patch.object(control, "has_systemd", lambda: False):
             return influxdb.ensure({**self.options, "state": state}, check_mode)
 
     @property

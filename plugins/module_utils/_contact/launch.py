@@ -17,6 +17,7 @@ from .._errors import JoulelabError
 from .._node import daemons
 from .._node.runner.home import Home, read_if_there
 from .._records import files
+from .._services import systemd
 
 UNIT = "joulelab-runner"
 _START_S = 60
@@ -35,6 +36,7 @@ def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
     log = home.memory / "runner.log"
     run, restore = ([sys.executable, str(home.program), verb, str(home.state), str(home.runtime)] for verb in _VERBS)
     if options["as_unit"] and os.geteuid() == 0 and daemons.has_systemd():
+        _restore_at_boot(home, restore)
         _start_unit(run, restore, str(log))
     else:
         with log.open("wb") as stream:
@@ -47,6 +49,25 @@ def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
             said = log.read_text(errors="replace")[-600:] if log.exists() else ""
             raise JoulelabError(f"The runner did not start. It needs Python 3.8 or later. It said: {said}")
         time.sleep(0.01)
+
+
+def _restore_at_boot(home: Home, restore: list[str]) -> None:
+    lines = [
+        "# Written by joulelab.storage.",
+        "[Unit]",
+        "Description=Restore what a cut joulelab.storage sweep left changed",
+        "After=local-fs.target cpufrequtils.service cpupower.service",
+        f"ConditionPathExists={str(home.original).replace('%', '%%')}",
+        "[Service]",
+        "Type=oneshot",
+        f"ExecStart={systemd.command_line(*restore)}",
+    ]
+    unit = systemd.UNITS / "joulelab-restore.service"
+    link = systemd.UNITS / "multi-user.target.wants" / unit.name
+    if files.write_bytes(unit, "\n".join([*lines, ""]).encode(), 0o644) or not link.exists():
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(unit)
 
 
 def _start_unit(run: list[str], restore: list[str], log: str) -> None:

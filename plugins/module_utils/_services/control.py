@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Callable
 
 from .._errors import JoulelabError
+from .._node.daemons import has_systemd
 from . import detached, systemd
 from .lease import Lease
 from .service import Service
@@ -15,7 +16,7 @@ _START_S = 120  # an emulated or busy machine needs it; a service that dies is n
 
 
 def manager(lease: Lease | None) -> ModuleType:
-    return systemd if lease is None and os.geteuid() == 0 and systemd.available() else detached
+    return systemd if lease is None and os.geteuid() == 0 and has_systemd() else detached
 
 
 def restart(service: Service, lease: Lease | None, prepare: Callable[[], object], ready: Callable[[], bool]) -> None:

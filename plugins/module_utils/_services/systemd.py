@@ -9,11 +9,7 @@ from .._errors import JoulelabError
 from .._records import files
 from .service import Service, run, which
 
-_UNITS = Path("/etc/systemd/system")
-
-
-def available() -> bool:
-    return Path("/run/systemd/system").is_dir()
+UNITS = Path("/etc/systemd/system")
 
 
 def _words(*words: object) -> str:
@@ -21,7 +17,7 @@ def _words(*words: object) -> str:
     return " ".join(f'"{word}"' for word in escaped)
 
 
-def _command(program: str, *arguments: object) -> str:
+def command_line(program: str, *arguments: object) -> str:
     return (which(program) or program) + " " + _words(*arguments).replace("$", "$$")
 
 
@@ -30,11 +26,11 @@ def unit_text(service: Service) -> str:
     capabilities = " ".join(f"CAP_{name.upper()}" for name in service.capabilities)
     # The runtime directory is in memory, so every boot makes it anew. "+" runs these as root.
     preparations = [
-        _command("install", "-d", "-m", "755", service.runtime_dir),
-        _command("install", "-d", "-m", "750", "-o", user, "-g", user, *service.directories),
-        *(_command("ln", "-sfn", target, service.runtime_dir / name) for name, target in service.links.items()),
-        *(_command("chgrp", user, device) for device in service.devices),
-        *(_command("chmod", "g+rw", device) for device in service.devices),
+        command_line("install", "-d", "-m", "755", service.runtime_dir),
+        command_line("install", "-d", "-m", "750", "-o", user, "-g", user, *service.directories),
+        *(command_line("ln", "-sfn", target, service.runtime_dir / name) for name, target in service.links.items()),
+        *(command_line("chgrp", user, device) for device in service.devices),
+        *(command_line("chmod", "g+rw", device) for device in service.devices),
     ]
     lines = [
         "# Written by joulelab.storage.",
@@ -48,7 +44,7 @@ def unit_text(service: Service) -> str:
         f"WorkingDirectory=-{str(service.directory).replace('%', '%%')}",
         *(f"Environment={_words(f'{name}={value}')}" for name, value in service.environment.items()),
         *(f"ExecStartPre=+{command}" for command in preparations),
-        f"ExecStart={_command(*service.argv)}",
+        f"ExecStart={command_line(*service.argv)}",
         f"AmbientCapabilities={capabilities}",
         f"CapabilityBoundingSet={capabilities}",
         "NoNewPrivileges=true",
@@ -65,11 +61,11 @@ def unit_text(service: Service) -> str:
 
 
 def _path(service: Service) -> Path:
-    return _UNITS / f"{service.unit}.service"
+    return UNITS / f"{service.unit}.service"
 
 
 def is_current(service: Service) -> bool:
-    enabled = (_UNITS / "multi-user.target.wants" / _path(service).name).exists()
+    enabled = (UNITS / "multi-user.target.wants" / _path(service).name).exists()
     return enabled and _path(service).read_text() == unit_text(service)
 
 

@@ -1,18 +1,16 @@
 ---
 - name: Provision
-  ansible.builtin.include_tasks: "{{ sweep_stage }}"
-  loop: [set_up.yml, survey.yml]
-  loop_control:
-    loop_var: sweep_stage
+  ansible.builtin.include_tasks: set_up.yml
   when: sweep_provision | bool
 
 - name: Try the meters
   any_errors_fatal: true
   block:
-    - name: Reach Telegraf and InfluxDB
-      ansible.builtin.import_role:
+    - name: Reach Telegraf and InfluxDB, unless provisioning has
+      ansible.builtin.include_role:
         name: joulelab.storage.meters
         tasks_from: attach
+      when: joulelab_services == 'embedded' or not sweep_provision | bool
 
     - name: Try every meter
       ansible.builtin.import_role:

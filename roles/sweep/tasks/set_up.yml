@@ -9,9 +9,8 @@
       loop_control:
         loop_var: sweep_part
 
-    - name: Have the node restore itself after a reboot
-      ansible.builtin.include_tasks: restore_unit.yml
-      when: joulelab_services == 'system' and node_description.node.root and node_description.node.systemd
+    - name: Survey the lab as it now is
+      ansible.builtin.import_tasks: survey.yml
 
     - name: Set up Telegraf and InfluxDB
       ansible.builtin.include_role:

@@ -92,10 +92,8 @@ def test_ansible_test_finds_the_package_sane(install, stranger, python38):
     # ansible-test takes the script that installs pip from its cache, if it is there. Ours needs only the package index.
     home = CACHE / "sanity"
     (home / ".ansible/test/cache").mkdir(parents=True, exist_ok=True)
-    (home / ".ansible/test/cache/get_pip_24_2.py").write_text(
-        "import subprocess, sys\n"
-        f"subprocess.check_call([{sys.executable!r}, '-m', 'pip', '--python', sys.executable, 'install', 'pip==24.2'])\n"
-    )
+    pip = f"[{sys.executable!r}, '-m', 'pip', '--python', sys.executable, 'install', 'pip==24.2']"
+    (home / ".ansible/test/cache/get_pip_24_2.py").write_text(f"import subprocess, sys\nsubprocess.check_call({pip})\n")
     environment = {**stranger, "HOME": str(home)}
     printed = ansible.run(["ansible-test", "sanity", "--python", python], cwd=folder, env=environment)
     assert 'Running sanity test "validate-modules"' in printed

@@ -38,9 +38,9 @@ def _meters(results: Results) -> Iterator[str]:
     cells = results.cells
     if unmetered := sorted({cell["node"] for cell in cells if cell["meter"] is None}):
         yield f"No meter saw runs on {words.listed(unmetered)}: their throughput is known, their energy is not."
-    if guessed := sorted({cell["meter"] for cell in cells if cell["origin"] == "estimated"}):
+    if guessed := sorted({f"'{cell['meter']}'" for cell in cells if cell["origin"] == "estimated"}):
         yield (
-            f"The power shown as meter {words.listed(guessed)} is estimated from a model, not measured. "
+            f"The power of the meter {words.listed(guessed)} is estimated from a model, not measured. "
             "So is every watt, joule and efficiency that comes from it."
         )
     if any(cell["apparent"] for cell in cells):
