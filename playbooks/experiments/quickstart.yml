@@ -5,5 +5,5 @@ repetitions: 3
 rest: 1s
 idle: 8s
 workloads:
-  - {name: large, rw: [read, write], bs: 1M, direct: true, size: 256M, runtime: 4s, time_based: true}
-  - {name: small, rw: [randread, randwrite], bs: 4k, direct: true, size: 256M, runtime: 4s, time_based: true}
+  - {name: large, rw: [read, write], bs: 1M, direct: true, size: 256M, runtime: 5s, time_based: true}
+  - {name: small, rw: [randread, randwrite], bs: 4k, direct: true, size: 256M, runtime: 5s, time_based: true}

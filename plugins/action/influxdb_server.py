@@ -24,7 +24,7 @@ def _url(text: str, variable: str) -> str:
 
 class ActionModule(HostAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {
-        "state": {"type": "str", "choices": ["provisioned", "attached", "absent"], "required": True},
+        "state": {"type": "str", "choices": ["reachable", "provisioned", "attached", "absent"], "required": True},
         "collector": {"type": "str", "required": True},
         "lease": LEASE,
         "service": {"type": "dict", "required": True},
@@ -34,6 +34,8 @@ class ActionModule(HostAction):
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         service = {key: value for key, value in arguments["service"].items() if value != ""}
         access, lease = arguments["access"], held(arguments["lease"])
+        if arguments["state"] == "reachable":
+            return self._reach(arguments["collector"], variables)
         if arguments["state"] == "absent":
             return self.module("influxdb_service", variables, state="absent", lease=lease, **service)
         if arguments["state"] == "provisioned":
@@ -49,6 +51,20 @@ class ActionModule(HostAction):
         except JoulelabError as error:
             found = {"url": "", "problem": str(error)}
         return {"database": {"name": service["database"], **found}}
+
+    def _reach(self, collector: str, variables: dict[str, Any]) -> dict[str, Any]:
+        who = f"The collector {collector}"
+        if not variables["groups"].get("collector"):
+            who = "The group collector has no host, so this machine is to run InfluxDB, and it"
+        try:
+            self.call("ansible.legacy.ping", {}, variables, "name another collector, or set influxdb_url")
+        except AnsibleConnectionFailure as error:
+            raise JoulelabError(
+                f"{who} cannot be reached: {str(error).strip()}\nCheck its ansible_host and ssh."
+            ) from None
+        except JoulelabError as error:
+            raise JoulelabError(f"{who} {error}") from None
+        return {}
 
     def _urls(self, arguments: dict[str, Any], variables: dict[str, Any]) -> tuple[str, str]:
         service, access = arguments["service"], arguments["access"]

@@ -15,6 +15,8 @@ from ..plugin_utils._collecting.spans import Spans
 from ..plugin_utils._meters import schema
 from ..plugin_utils._telegraf.host_action import AGENT, HostAction
 
+_OFFSET_ERROR_S = 1  # the collector's own clock readings, which widen the spans, come with its spool
+
 
 class ActionModule(HostAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {
@@ -39,7 +41,7 @@ class ActionModule(HostAction):
                 variables,
                 runtime_dir=arguments["runtime_dir"],
                 start=min(wanted)[0] - (spools.CLOCK_REACH_S if polled else 0),
-                end=max(end for _start, end in wanted),
+                end=max(end for _start, end in wanted) + (_OFFSET_ERROR_S if polled else 0),
                 delay_s=max(map(schema.delay_s, meters), default=0) + 0.2,
             )
         except (JoulelabError, AnsibleConnectionFailure) as error:

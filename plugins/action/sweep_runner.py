@@ -6,15 +6,11 @@ import base64
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
-
 from ..module_utils._errors import JoulelabError
 from ..module_utils._records.bundle import Bundle
 from ..plugin_utils._action import Action
 from ..plugin_utils._sweep import controller, intake
 from ..plugin_utils._sweep.following import describe
-
-_PRIVILEGE_SIGNS = ("sudo", "privilege escalation", "become")
 
 
 class ActionModule(Action):
@@ -51,33 +47,24 @@ class ActionModule(Action):
         if "archive" in answer:
             archive = base64.b64decode(answer.pop("archive"))
             answer["changed"], answer["collected"] = intake.store(Bundle.open(bundle), node, archive)
-        status = answer["status"]
-        answer["summary"] = f"{node}: " + (
-            f"{status['sweep']}: {describe(status)}" if status else "no sweep is running"
-        )
-        return {**answer, "refusal": _refusal(node, request, answer["held_by"])}
+        return {
+            **answer,
+            "summary": f"{node}: {_summary(answer)}",
+            "refusal": _refusal(node, request, answer["held_by"]),
+        }
 
     def _ask(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        try:
-            answer = self._execute_module("joulelab.storage.sweep_runner", request, task_vars=variables)
-        except AnsibleConnectionFailure:
-            raise
-        except AnsibleError as error:
-            answer = {"failed": True, "msg": str(error)}
-        if not answer.get("failed"):
-            answer.pop("invocation", None)
-            return answer
-        said = " ".join(str(answer.get("module_stderr") or answer.get("module_stdout") or answer["msg"]).split())[-600:]
-        if (
-            self._connection.become
-            and any(sign in said.lower() for sign in _PRIVILEGE_SIGNS)
-            and "joulelab_become" not in said
-        ):
-            said = (
-                f"cannot become root ({said}). Allow sudo for this user, add --ask-become-pass, "
-                "or set joulelab_become: false to measure without root."
-            )
-        raise JoulelabError(said)
+        without_root = "set joulelab_become: false to measure without root"
+        return self.call("joulelab.storage.sweep_runner", request, variables, without_root)
+
+
+def _summary(answer: dict[str, Any]) -> str:
+    if answer["status"]:
+        return f"{answer['status']['sweep']}: {describe(answer['status'])}"
+    claim = answer["held_by"]
+    return (
+        f"claimed by {claim['holder']} for {claim['sweep']}, which has no runs yet" if claim else "no sweep is running"
+    )
 
 
 def _refusal(node: str, request: dict[str, Any], held_by: dict[str, Any] | None) -> str:

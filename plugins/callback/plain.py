@@ -63,6 +63,14 @@ class CallbackModule(Default):
         if self._display.verbosity:
             super().v2_runner_item_on_ok(result)
 
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        if self._display.verbosity:
+            super().v2_runner_on_skipped(result)
+
+    def v2_runner_item_on_skipped(self, result: Any) -> None:
+        if self._display.verbosity:
+            super().v2_runner_item_on_skipped(result)
+
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         task, returned = _parts(result)
         if self._display.verbosity or not returned.get("msg") or ignore_errors:

@@ -15,10 +15,10 @@ extends_documentation_fragment:
   - joulelab.storage._services.lease
 options:
   state:
-    description: V(provisioned) sets the system service up. V(attached) says how to reach InfluxDB, and starts it if
-      it is embedded.
+    description: V(reachable) only logs in to the collector. V(provisioned) sets the system service up. V(attached) says
+      how to reach InfluxDB, and starts it if it is embedded.
     type: str
-    choices: [provisioned, attached, absent]
+    choices: [reachable, provisioned, attached, absent]
     required: true
   collector:
     description: The host that runs InfluxDB.

@@ -32,7 +32,7 @@ def _machine(node: dict[str, Any], root: Path) -> Iterator[str]:
         yield "The battery is charging, which a wall meter counts as load. Wait until it is full."
     load = os.getloadavg()[1]
     if load > max(1, len(node["cpu"]["online"]) / 2):
-        yield f"The node is busy (load {load:.1f} over five minutes), and that work's energy is counted. Stop it."
+        yield f"The node is busy (load {load:.1f} over five minutes), and that is metered too. Stop that work."
 
 
 def _software(node: dict[str, Any]) -> Iterator[str]:

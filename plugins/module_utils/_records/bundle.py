@@ -34,6 +34,10 @@ class Bundle:
         try:
             manifest = files.read_json(path / "manifest.json")
         except (FileNotFoundError, NotADirectoryError):
+            if path.name == "latest":
+                raise JoulelabError(
+                    f"{path.parent} has no bundle yet. Run a sweep, or name one with -e bundle."
+                ) from None
             raise JoulelabError(
                 f"{path} is not a bundle: it has no manifest.json. Name a directory such as results/latest."
             ) from None

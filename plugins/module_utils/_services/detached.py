@@ -90,7 +90,7 @@ def start(service: Service) -> None:
 
 
 def is_alive(service: Service) -> bool:
-    return service.pid() is not None
+    return wait_for(service.pid, 1)  # the pid file is empty for a moment, while the program writes it anew
 
 
 def last_words(service: Service) -> list[str]:

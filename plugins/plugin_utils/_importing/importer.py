@@ -58,7 +58,7 @@ def _manifest(path: Path, name: str, now: datetime.datetime) -> dict[str, Any]:
 
 
 def _unused(results_dir: Path, now: datetime.datetime, name: str) -> Path:
-    stem = f"{now:%Y%m%dT%H%M%SZ}-" + re.sub(r"[^\w.-]+", "-", name)[:60]
+    stem = f"{now:%Y%m%d-%H%M%S}-" + re.sub(r"[^\w.-]+", "-", name)[:60]
     paths = (results_dir.resolve() / (stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
     return next(path for path in paths if not path.exists())
 

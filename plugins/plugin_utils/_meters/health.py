@@ -13,6 +13,7 @@ from . import catalog, schema
 from .source import key_of
 
 _GRACE_S = 45  # for a flush, and for a node's clock that is somewhat off
+_NO_CONNECTION = re.compile(r"connection refused|no route to host|no such host|service not known", re.IGNORECASE)
 _MOST_WATTS = {"wall": 50_000, "board": 20_000, "cpu": 5_000, "dram": 2_000, "disk": 500}
 
 Samples = dict[str, list[tuple[float, float]]]  # by channel: epoch seconds and value, oldest first
@@ -80,6 +81,9 @@ def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
             cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2])
             # A query may hold a token.
             cause = re.sub(r"\?[^\s\]\"]*", "", cause).rstrip(" .")
+            if "address" in meter.details and _NO_CONNECTION.search(cause):
+                problem = _NO_CONNECTION.findall(cause)[0].lower()
+                return f"{meter.clock} cannot connect to {meter.details['address']}: {problem}. Check that address."
             return f"{cause[:400]}. {catalog.TYPES[meter.type].advice}"
     for error in errors:
         if "outputs.influxdb" in error and "Error writing to" not in error:

@@ -18,6 +18,9 @@ def add_nodes(plan: Plan, lab: Lab) -> None:
     planned = {node for group in plan.groups for node in group.nodes}
     if not planned and not lab.unreachable:
         _check_disk_names(plan, lab)
+    # A node that was never reached and has left the inventory, such as a mistyped one, is no longer waited for.
+    known = {*lab.nodes, *lab.unreachable, *lab.hidden}
+    plan.absent = {node: reason for node, reason in plan.absent.items() if node in known}
     for circle in lab.sharing():
         here = [node for node in circle if node in lab.nodes and node not in plan.settings]
         away = [node for node in circle if node in lab.unreachable and node not in plan.settings]
@@ -40,7 +43,7 @@ def add_nodes(plan: Plan, lab: Lab) -> None:
 def _check_disk_names(plan: Plan, lab: Lab) -> None:
     known = sorted({name for node in lab.nodes.values() for name in node["disks"]})
     for name in plan.experiment.disks or []:
-        if name not in known and known and not (lab.limited and set(known) & set(plan.experiment.disks or [])):
+        if name not in known and known and not (lab.hidden and set(known) & set(plan.experiment.disks or [])):
             raise JoulelabError(f"The experiment names the disk '{name}', which no node has. {likely(name, known)}")
 
 

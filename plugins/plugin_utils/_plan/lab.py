@@ -15,11 +15,11 @@ class Lab:
     meters: list[Meter]
     unreachable: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    limited: bool = False  # --limit hides some of the inventory
+    hidden: list[str] = field(default_factory=list)  # by --limit
 
     @classmethod
     def from_variables(cls, variables: dict[str, Any]) -> Lab:
-        lab = cls({}, [], limited=bool(variables.get("ansible_limit")))
+        lab = cls({}, [], hidden=sorted(set(variables["groups"]["nodes"]) - set(variables["ansible_play_hosts_all"])))
         meters: dict[str, Meter] = {}
         warned: dict[str, list[str]] = {}
         reached = set(variables["ansible_play_hosts"])

@@ -47,8 +47,7 @@ def text(plan: Plan, lab: Lab, figures: dict[str, Any], list_runs: bool) -> str:
             + (" (a model, not a measurement)" if meter.origin == "estimated" else "")
             for meter in lab.meters
         ],
-        "Left out": [f"{item['node']}: {item['what']}: {item['reason']}" for item in plan.skipped]
-        + [f"{node}: {reason}" for node, reason in plan.absent.items()],
+        "Left out": _skipped(plan) + [f"{node}: {reason}" for node, reason in plan.absent.items()],
         "Warnings": review.doubts(plan, lab),
     }
     if list_runs:
@@ -58,6 +57,14 @@ def text(plan: Plan, lab: Lab, figures: dict[str, Any], list_runs: bool) -> str:
         more = [f"... and {count - _MOST_LINES:,} more"] if count > _MOST_LINES else []
         lines += ["", f"{title}:", *(f"  {entry}" for entry in entries[:_MOST_LINES] + more)] if entries else []
     return "\n".join(["", *lines, ""])
+
+
+def _skipped(plan: Plan) -> list[str]:
+    """One line for each node and reason."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for item in plan.skipped:
+        found.setdefault((item["node"], item["reason"]), []).append(item["what"])
+    return [f"{node}: {', '.join(what)}: {reason}" for (node, reason), what in found.items()]
 
 
 def _runs(plan: Plan) -> list[str]:

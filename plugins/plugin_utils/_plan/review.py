@@ -101,8 +101,11 @@ def doubts(plan: Plan, lab: Lab) -> list[str]:
         ]
         shortest_s = min(filter(None, lengths), default=float("inf"))
         if shortest_s < _READINGS_WANTED * period_s:
+            mend = f"Make them last {_READINGS_WANTED * period_s:g} s or more."
+            if plan.experiment.trial_s:
+                mend = "That is usual in a trial: expect the verdict 'few samples', or 'too few samples'."
             found.append(
                 f"Some runs may last only {shortest_s:.2g} s, too short for the meter {meter.id}, "
-                f"which has a new value every {period_s:g} s. Make them last {_READINGS_WANTED * period_s:g} s or more."
+                f"which has a new value every {period_s:g} s. {mend}"
             )
     return found

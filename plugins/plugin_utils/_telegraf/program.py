@@ -16,10 +16,12 @@ from ...module_utils._errors import JoulelabError
 from ...module_utils._records import files
 from ...module_utils._services.service import run
 from .._action import user_path
+from .._documents import likely
 from .._meters.source import Source
 from . import vendor
 
 _PACKAGE = "github.com/influxdata/telegraf"
+_SOURCES = ("package", "archive", "build", "file", "installed", "auto")
 _PLUGINS = {
     "inputs": "cpu exec execd http modbus mqtt_consumer multifile snmp socket_listener",
     "parsers": "influx value",
@@ -64,6 +66,11 @@ def _unpack(archive: Path, target: Path) -> None:
 class Program:
     settings: dict[str, Any]  # the option `program` of the action telegraf_agent
     sources: list[Source]
+
+    def __post_init__(self) -> None:
+        if self.settings["source"] not in _SOURCES:
+            source = self.settings["source"]
+            raise JoulelabError(f"telegraf_source cannot be {source!r}. {likely(source, _SOURCES)}")
 
     @property
     def _files(self) -> dict[str, Path]:

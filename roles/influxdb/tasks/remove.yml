@@ -1,5 +1,5 @@
 ---
-- name: Remove InfluxDB  # noqa: run-once[task]
+- name: End the collection's own InfluxDB  # noqa: run-once[task]
   joulelab.storage.influxdb_server:
     state: absent
     collector: "{{ joulelab_collector }}"

@@ -10,7 +10,6 @@
     - name: Provide InfluxDB
       ansible.builtin.import_role:
         name: joulelab.storage.influxdb
-        rolespec_validate: false
 
     - name: Connect to InfluxDB
       ansible.builtin.import_role:
@@ -20,4 +19,3 @@
     - name: Provide Telegraf
       ansible.builtin.import_role:
         name: joulelab.storage.telegraf
-        rolespec_validate: false

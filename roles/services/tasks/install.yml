@@ -20,6 +20,15 @@
         dest: /usr/share/keyrings/joulelab-influxdata.asc
         force: true
         mode: "0644"
+      register: services_fetched
+      failed_when: false
+
+    - name: Say what to do without the vendor's site
+      ansible.builtin.fail:
+        msg: >-
+          Cannot fetch {{ services_key_url }} to install {{ services_package }}: {{ services_fetched.msg }}.
+          On a machine with no internet, {{ __services_offline[services_package] }}.
+      when: services_fetched.checksum_src | default(none) is none
 
     # No module reads a key file's fingerprints.
     - name: Read the key

@@ -8,3 +8,7 @@ __services_collector_telegraf_dir: "{{ services_runtime_dir }}/collector"
 
 # A task that is delegated to the collector would otherwise go by the node's setting.
 __services_collector_become: "{{ hostvars[joulelab_collector].joulelab_become | default(joulelab_services == 'system') }}"
+
+__services_offline:
+  telegraf: set telegraf_source to build or archive, which work on the controller, or set telegraf_file
+  influxdb: set influxdb_source to distribution, or set influxdb_program or influxdb_url

@@ -11,6 +11,11 @@
       ansible.builtin.include_tasks: reattach.yml
       when: sweep_opened.resuming
 
+    - name: See that the collector can be used
+      ansible.builtin.import_role:
+        name: joulelab.storage.influxdb
+        tasks_from: reach
+
     - name: Plan
       ansible.builtin.import_tasks: survey.yml
 

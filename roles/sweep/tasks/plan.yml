@@ -5,6 +5,11 @@
 - name: Leave a running sweep in peace
   ansible.builtin.import_tasks: require_free.yml
 
+- name: See that the collector can be used
+  ansible.builtin.import_role:
+    name: joulelab.storage.influxdb
+    tasks_from: reach
+
 - name: Survey the lab
   ansible.builtin.import_tasks: survey.yml
 

@@ -4,6 +4,11 @@
     - name: Claim the nodes
       ansible.builtin.import_tasks: claim.yml
 
+    - name: See that the collector can be used
+      ansible.builtin.import_role:
+        name: joulelab.storage.influxdb
+        tasks_from: reach
+
     - name: Survey the lab
       ansible.builtin.import_tasks: survey.yml
 

@@ -21,7 +21,7 @@ def test_each_useless_meter_is_named_with_its_cause(lab, stack, tmp_path):
         "milli": ({"address": f"{web}/milli"}, "unit and scale"),
         "back": ({"address": f"{web}/back"}, "negative scale"),
         "path": ({"address": f"{web}/other?token=hush"}, 'no number for "w"'),
-        "gone": ({"address": f"{nobody}/?token=hush"}, "connection refused"),
+        "gone": ({"address": f"{nobody}/?token=hush"}, f"cannot connect to {nobody}: connection refused"),
     }
     faults = {name: ({"type": "http", "watts": "w", **keys}, cause) for name, (keys, cause) in faults.items()} | {
         "password": ({"type": "shelly", "address": locked, "password": "hush"}, "401"),

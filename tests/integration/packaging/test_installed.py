@@ -23,8 +23,10 @@ def test_it_installs_clean_and_sweeps(lab, install, stranger, form):
 
     lab.add("n1")
     argv = ["ansible-playbook", "-i", lab.inventory, "joulelab.storage.sweep", "-e", "experiment=quickstart trial=10s"]
-    printed = ansible.run([*argv, "-e", "report_page=true"], cwd=lab.base, env=stranger)
+    plain = {"ANSIBLE_STDOUT_CALLBACK": "joulelab.storage.plain"} if form == "git" else {}
+    printed = ansible.run([*argv, "-e", "report_page=true"], cwd=lab.base, env=stranger | plain)
 
+    assert ("TASK [" in printed) == (not plain)
     assert "To stop them: ansible-playbook -i hosts.yml joulelab.storage.stop" in printed
     assert [float(row["watts"]) for row in lab.runs] == pytest.approx([WATTS] * 2, rel=0.05)
     assert (lab.bundle / "report.html").is_file()

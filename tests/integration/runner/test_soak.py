@@ -15,6 +15,7 @@ from support.node import collect, start, wait_for, write_experiment
 
 FAULTS = 100
 SEED = 7
+REPETITIONS = 120
 
 
 def to_runner(number):
@@ -23,7 +24,7 @@ def to_runner(number):
 
 def to_fio(number):
     def inject(node):
-        for pid in wait_for(lambda: list(Family(node.home.memory, "workload").members()) or not node.home.pid.exists()):
+        for pid in wait_for(lambda: list(Family(node.home.memory, "workload").members())):
             os.kill(pid, number)
 
     return inject
@@ -65,14 +66,15 @@ def test_no_finished_run_is_lost_or_doubled(tmp_path, make_node):
     chance, nodes = random.Random(SEED), (make_node("a"), make_node("b"))
     cpu = [{"frequency": ["min", "max"]}, {"governor": "ondemand", "tunables": {"up_threshold": 98}}]
     workload = {"size": "512k", "rate": "2M", "rw": ["read", "write"], "timeout": "2s"}
-    path = write_experiment(tmp_path, workload, cpu=cpu, repetitions=90, idle="20ms")
-    finished = {}
-    for _fault in range(FAULTS):
+    path = write_experiment(tmp_path, workload, cpu=cpu, repetitions=REPETITIONS, idle="20ms")
+    finished, faults = {}, 0
+    while faults < FAULTS:
         assert len(start(tmp_path, path, *nodes)) == 2, "the sweep ended before the faults did"
         time.sleep(chance.uniform(0, 3))
         told_done = {node.name: node.status["done"] - node.status["failed"] for node in nodes}
-        with suppress(ProcessLookupError, TypeError):  # it struck between two processes
+        with suppress(ProcessLookupError, FileNotFoundError):  # it came too late, and does not count
             chance.choice(INJECTIONS)(chance.choice(nodes))
+            faults += 1
         time.sleep(chance.uniform(0, 2.5))
         for node in nodes:
             node.ask("stopped")
@@ -91,5 +93,5 @@ def test_no_finished_run_is_lost_or_doubled(tmp_path, make_node):
     good = Counter(
         record["run"] for record in bundle.records() if (record["type"], record.get("status")) == ("run", "ok")
     )
-    assert good == Counter(range(1, 2 * 90 * 6 + 1))
+    assert good == Counter(range(1, 2 * REPETITIONS * 6 + 1))
     assert all(node.is_as_found() for node in nodes)

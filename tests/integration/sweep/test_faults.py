@@ -120,10 +120,12 @@ def test_a_held_node_or_meter_is_refused_and_a_stopped_sweep_can_be_extended(lab
 def test_a_dead_node_leaves_a_partial_bundle_that_it_can_join_later(lab):
     lab.add("n1"), lab.add("n2")
     lab.hosts["n2"] |= {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": free_port()}
+    lab.hosts["mistyped"] = lab.hosts["n2"]
     printed = lab.play("sweep", experiment=write_experiment(lab.base, PACED), succeeds=False)
-    assert "The sweep is partial. n2: it could not be reached" in printed
-    assert (usable(lab), lab.manifest["partial"], list(lab.manifest["missing"])) == ([1], True, ["n2"])
+    assert "n2: it could not be reached" in printed
+    assert (usable(lab), lab.manifest["partial"], set(lab.manifest["missing"])) == ([1], True, {"n2", "mistyped"})
 
+    del lab.hosts["mistyped"]
     lab.hosts["n2"]["ansible_connection"] = "local"
     lab.play("sweep", bundle=lab.bundle)
     assert (usable(lab), lab.manifest["partial"]) == ([1, 2], False)

@@ -77,10 +77,19 @@ def test_planning_changes_nothing(lab):
 
 
 def test_a_mistake_ends_in_one_plain_message(lab):
-    lab.add("n1")
+    lab.add("n1", joulelab_shared_meter=[])
     printed = lab.play("sweep", experiment=write_experiment(lab.base, {"size": "1M", "runtim": 1}), succeeds=False)
     assert printed.count("Did you mean 'runtime'?") == 1
     assert "=>" not in printed
+    assert "joulelab_shared_meter means nothing here. Did you mean 'joulelab_shared_meters'?" in printed
+
+
+def test_a_collector_that_is_away_is_found_by_the_plan(lab):
+    lab.add("n1")
+    away = {"ansible_host": "127.0.0.1", "ansible_port": free_port()}
+    (lab.base / "more.json").write_text(json.dumps({"collector": {"hosts": {"store": away}}}))
+    printed = lab.play("plan", "-i", "more.json", joulelab_services="system", joulelab_become=False, succeeds=False)
+    assert "The collector store cannot be reached" in printed
 
 
 def test_a_lab_without_nodes_is_an_error(lab):

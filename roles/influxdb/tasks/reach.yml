@@ -1,0 +1,11 @@
+---
+- name: Log in to the collector  # noqa: run-once[task]
+  joulelab.storage.influxdb_server:
+    state: reachable
+    collector: "{{ joulelab_collector }}"
+    service: {}
+    access: {}
+  delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
+  run_once: true
+  when: joulelab_services == 'system' and influxdb_url == ''
