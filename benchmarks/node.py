@@ -103,6 +103,7 @@ def _footprint(inventory: Path) -> Iterator[Result]:
         while "job.fio" not in processes and not sweep.done():
             time.sleep(1)
             processes = _podman("top", container, "hpid", "args")
+        # Telegraf, the runner, and the flock that waits for it.
         pids = [line.split()[0] for line in processes.splitlines() if "joulelab" in line]
         time.sleep(3)
         began, before = time.time(), _usage(pids)
@@ -110,7 +111,7 @@ def _footprint(inventory: Path) -> Iterator[Result]:
         ended, after = time.time(), _usage(pids)
         sweep.result()
     (run,) = _windows(inventory)
-    if len(pids) != 2 or not run.start < began < ended < run.end:
+    if len(pids) != 3 or not run.start < began < ended < run.end:
         raise RuntimeError(f"Telegraf and the runner were not watched inside the window:\n{processes}")
     percent, written, megabytes = 100 * (after[0] - before[0]) / (ended - began), after[1] - before[1], after[2] / 1e6
     what = "Telegraf and the runner in a window, with a meter at 2 Hz"

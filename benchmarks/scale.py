@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle
 from support import ansible
-from support.meter_daemons import Influx
+from support.meter_daemons import Influx, built_telegraf
 from support.node import wait_for, write_experiment
 
 from . import Result
@@ -48,7 +48,8 @@ def _ip(words: str) -> None:
 def _start_node(stack: ExitStack, folder: Path, number: int) -> dict[str, object]:
     home, address = folder / f"node{number}", f"{_SUBNET}.{number + 10}"
     home.mkdir()
-    sshd = [f"HostKey={folder}/key", f"AuthorizedKeysFile={folder}/key.pub", "StrictModes=no", f"SetEnv=HOME={home}"]
+    variables = f"HOME={home} PATH={folder}:/usr/bin"
+    sshd = [f"HostKey={folder}/key", f"AuthorizedKeysFile={folder}/key.pub", "StrictModes=no", f"SetEnv={variables}"]
     unshare = ["unshare", "--net", "--mount-proc", "--pid", "--kill-child", "sh", "-ec", _BOOT, "-", address]
     node = subprocess.Popen(
         [*unshare, *(f"-o{option}" for option in sshd)], env={"HOME": str(home), "PATH": "/usr/sbin:/usr/bin"}
@@ -86,10 +87,10 @@ def _sweep(count: int) -> Outcome:
             "joulelab_provision": False,
             "joulelab_become": False,
             "sweep_pause_daemons": False,
-            "telegraf_source": "build",
+            "telegraf_source": "installed",
             "telegraf_user": "",
-            "telegraf_program_dir": str(folder),
         }
+        (folder / "telegraf").symlink_to(built_telegraf())
         hosts = {f"node{number}": _start_node(stack, folder, number) for number in range(count)}
         (folder / "hosts.json").write_text(json.dumps({"nodes": {"hosts": hosts, "vars": variables}}))
         work = {"size": "1M", "rate_iops": 1, "direct": True, "runtime": _RUN_S, "time_based": True}

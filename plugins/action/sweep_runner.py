@@ -44,6 +44,10 @@ class ActionModule(Action):
             if request["state"] not in ("claimed", "observed"):
                 raise
             return {"refusal": f"{node}: {error}"}  # one task gathers these, and stops all nodes
+        if answer["running"] and self._connection.transport == "ssh":
+            # Log out now. Left to itself, SSH would do so a minute later, in the middle of a window.
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+            self._connection.reset()
         if "archive" in answer:
             archive = base64.b64decode(answer.pop("archive"))
             answer["changed"], answer["collected"] = intake.store(Bundle.open(bundle), node, archive)

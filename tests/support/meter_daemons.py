@@ -1,6 +1,7 @@
 """Real snmpd, ipmi_sim, Mosquitto and InfluxDB on loopback."""
 
 import os
+import platform
 import socket
 import subprocess
 import time
@@ -8,11 +9,21 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
+import yaml
+
 from ansible_collections.joulelab.storage.plugins.module_utils._node.influx import Client
 from ansible_collections.joulelab.storage.plugins.module_utils._records import files
 from ansible_collections.joulelab.storage.plugins.module_utils._services import control, influxdb
+from ansible_collections.joulelab.storage.plugins.plugin_utils._telegraf.program import Program
+from support.ansible import ROOT
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab")
+
+
+def built_telegraf():
+    """The build for this machine that the role would make."""
+    version = yaml.safe_load((ROOT / "roles/telegraf/defaults/main.yml").read_bytes())["telegraf_version"]
+    return Program({"source": "build", "version": version, "cache_dir": str(CACHE)}, []).fetch(platform.machine())
 
 
 def until(condition, seconds=90):

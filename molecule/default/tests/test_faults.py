@@ -113,3 +113,12 @@ def test_without_root_the_plan_names_the_privilege_and_the_rest_is_measured(cont
         node.check_output("mv /etc/lab.sudoers /etc/sudoers.d/lab")
     assert "root" in printed.partition("node2: cpu powersave:")[2].partition("Warnings")[0]
     assert usable(tmp_path) == ["node2"]
+
+
+def test_a_collector_without_root_is_found_by_the_plan(container, play):
+    store = container("store")
+    store.check_output("mv /etc/sudoers.d/lab /etc/lab.sudoers")
+    try:
+        assert "The collector store cannot become root" in play("plan", succeeds=False)
+    finally:
+        store.check_output("mv /etc/lab.sudoers /etc/sudoers.d/lab")

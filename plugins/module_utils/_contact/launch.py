@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import suppress
 from typing import Any
 
 from .._errors import JoulelabError
@@ -35,7 +36,8 @@ def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
     home.contacts.unlink(missing_ok=True)
     log = home.memory / "runner.log"
     run, restore = ([sys.executable, str(home.program), verb, str(home.state), str(home.runtime)] for verb in _VERBS)
-    if options["as_unit"] and os.geteuid() == 0 and daemons.has_systemd():
+    as_unit = options["as_unit"] and os.geteuid() == 0 and daemons.has_systemd()
+    if as_unit:
         _restore_at_boot(home, restore)
         _start_unit(run, restore, str(log))
     else:
@@ -49,6 +51,15 @@ def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
             said = log.read_text(errors="replace")[-600:] if log.exists() else ""
             raise JoulelabError(f"The runner did not start. It needs Python 3.8 or later. It said: {said}")
         time.sleep(0.01)
+    if as_unit:
+        _keep_session(home)
+
+
+def _keep_session(home: Home) -> None:
+    """Ten seconds after a user's last process, systemd clears up after the login, which would fall into a window."""
+    streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with suppress(FileNotFoundError):
+        subprocess.Popen(["flock", "--shared", home.memory / "lock", "true"], start_new_session=True, **streams)
 
 
 def _restore_at_boot(home: Home, restore: list[str]) -> None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 
+from ansible_collections.joulelab.storage.plugins.module_utils._node.runner.processes import Family
 from support.node import collect, start, sweep, wait_for, write_experiment
 
 MB = 2**20
@@ -181,6 +182,14 @@ def test_each_run_has_its_cpu_setting_and_baseline(tmp_path, node):
             else:
                 assert (policy["governor"], policy["min_khz"], policy["max_khz"]) == ("schedutil", 1200000, 1200000)
     assert node.is_as_found()
+
+
+def test_confining_a_workload_while_cpus_are_offline_does_not_confine_later_ones(tmp_path, monkeypatch):
+    family, everything, asked = Family(tmp_path, "workload"), os.sched_getaffinity(0), []
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _pid: {0})
+    monkeypatch.setattr(os, "sched_setaffinity", lambda _pid, cpus: asked.append(set(cpus)))
+    family.start(["true"], tmp_path, tmp_path / "output", [0]).wait()
+    assert asked == [{0}, everything]
 
 
 def test_a_setting_that_is_changed_behind_our_back_fails_the_run(tmp_path, node):

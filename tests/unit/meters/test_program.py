@@ -3,15 +3,14 @@
 import io
 import os
 import struct
-import subprocess
 import tarfile
-import tempfile
 
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._telegraf.program import Program
 from support import meter_devices as devices
+from support import signing
 from support.meter_daemons import CACHE
 
 ARCHIVE = "/telegraf-1.37.2_linux_arm64.tar.gz"
@@ -30,19 +29,9 @@ def archive(program):
 @pytest.fixture(scope="module")
 def vendor():
     """Its pages, and its key's fingerprint."""
-    with tempfile.TemporaryDirectory() as home:
-
-        def gpg(*arguments, content=None):
-            argv = ["gpg", "--homedir", home, "--batch", "--passphrase", "", *arguments]
-            return subprocess.run(argv, input=content, capture_output=True, check=True).stdout
-
-        gpg("--quick-generate-key", "vendor@example.org", "ed25519", "cert")
-        listed = gpg("--list-keys", "--with-colons").decode().splitlines()
-        fingerprint = next(line.split(":")[9] for line in listed if line.startswith("fpr"))
-        gpg("--quick-add-key", fingerprint, "ed25519", "sign")
+    with signing.key() as (gpg, fingerprint):
         pages = {ARCHIVE: archive(b"genuine"), "/key": gpg("--armor", "--export")}
         pages[f"{ARCHIVE}.asc"] = gpg("--armor", "--detach-sign", content=pages[ARCHIVE])
-        subprocess.run(["gpgconf", "--homedir", home, "--kill", "gpg-agent"], check=True)
     return pages, fingerprint
 
 

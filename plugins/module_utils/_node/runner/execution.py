@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from ..._errors import JoulelabError
 from ..workloads import kinds
@@ -39,9 +39,13 @@ class Execution:
         self._output = place.work / "output.txt"
         self._output.write_bytes(b"")
 
-    def make_ready(self) -> None:
-        if self._launch.gated_processes:
-            self._gate.await_arrival(self._start(), self._launch.gated_processes, max(self._limit_s, 60))
+    def make_ready(self, meanwhile: Callable[[], None] | None) -> None:
+        """fio sleeps through much of its start-up, which is time for other work."""
+        process = self._start() if self._launch.gated_processes else None
+        if meanwhile:
+            meanwhile()
+        if process:
+            self._gate.await_arrival(process, self._launch.gated_processes, max(self._limit_s, 60))
 
     def release(self, sysfs: Path, device: int | None) -> dict[str, Any]:
         """Let it run to its end. Returns the fields of its Window."""

@@ -28,9 +28,9 @@ def program_path() -> str:
 class Family:
     def __init__(self, directory: Path, name: str) -> None:
         self._mark = directory.resolve() / f"{name}.mark"
+        self._own_cpus = os.sched_getaffinity(0)  # asked later, it would lack the CPUs that a setting took offline
 
     def start(self, argv: list[str], cwd: Path, output: Path, cpus: list[int] | None = None) -> subprocess.Popen:
-        own_cpus = os.sched_getaffinity(0)
         with self._mark.open("a") as mark, output.open("wb") as stream:
             os.dup2(mark.fileno(), _MARK_FD)
             try:
@@ -43,7 +43,7 @@ class Family:
             finally:
                 os.close(_MARK_FD)
                 if cpus:
-                    os.sched_setaffinity(0, own_cpus)
+                    os.sched_setaffinity(0, self._own_cpus)
 
     def end(self) -> bool:
         """Kill them all. False when one will not die, which means that it is stuck in the kernel."""

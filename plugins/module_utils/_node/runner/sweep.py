@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,7 @@ class Sweep:
                 work = self._prepare(window, setting, workload, disk)
             except (JoulelabError, OSError) as error:
                 _fail(window, disk, error)
+                self._logbook.persist()
             if window.status == "interrupted":
                 time.sleep(max(0, self._rested_at - time.monotonic()))
             self._peers.meet()
@@ -118,14 +120,12 @@ class Sweep:
             window.status, window.message = "skipped", disk.given_up
             return None
         self._logbook.add(window.to_record())  # stands if we are cut off
-        window.cpu_observed = self._cpu.apply(setting)
-        window.requested_khz = (setting["resolved"] or {}).get("requested_khz", {})
-        now = time.monotonic()
-        if now - self._clock_read_at > _CLOCK_EVERY_S * (1 if self._rested_at - now > _CLOCK_NEEDS_S else 6):
-            self._read_clock()
-        self._logbook.persist()
+        settle = partial(self._settle, window, setting)
         if not workload or window.factors.get("load_percent") == 0:
+            settle()
             return None
+        if setting["affinity"]:  # its CPUs must be online before the workload can be confined to them
+            settle()
         place = Place(self._home.work)
         if "load_percent" in window.factors:
             window.target_operations_per_s, reads, writes = calibration.target(self._job["maxima"], window)
@@ -134,13 +134,21 @@ class Sweep:
             self._prepare_disk(window, workload, disk)
         work = execution.Execution(workload, place, self._family, setting["affinity"])
         try:
-            work.make_ready()
+            work.make_ready(meanwhile=None if setting["affinity"] else settle)
             if disk and window.factors.get("standby"):
                 standby.enter(disk.disk["device"], disk.path)
         except BaseException:
             work.close()
             raise
         return work
+
+    def _settle(self, window: Window, setting: dict[str, Any]) -> None:
+        window.cpu_observed = self._cpu.apply(setting)
+        window.requested_khz = (setting["resolved"] or {}).get("requested_khz", {})
+        now = time.monotonic()
+        if now - self._clock_read_at > _CLOCK_EVERY_S * (1 if self._rested_at - now > _CLOCK_NEEDS_S else 6):
+            self._read_clock()
+        self._logbook.persist()
 
     def _prepare_disk(self, window: Window, workload: dict[str, Any], disk: Scratch) -> None:
         disk.fill(self._family, self._home.work)
