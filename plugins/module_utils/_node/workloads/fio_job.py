@@ -16,6 +16,7 @@ _FIXED = {
     "allow_file_create": 0,  # if the disk is gone, fail rather than write to whatever lies beneath it
     "overwrite": 1,
     "end_fsync": 1,  # the final flush belongs to the window
+    "disk_util": 0,  # the runner reads the device's counters at the edges, where fio would poll them throughout
     "exec_prerun": ". ./gate",
 }
 _SECTOR_BYTES = 512
