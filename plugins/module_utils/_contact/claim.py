@@ -76,7 +76,9 @@ def give_up(home: Home, request: dict[str, Any]) -> None:
 
 def stop(home: Home) -> None:
     with suppress(FileNotFoundError, ProcessLookupError):
-        os.kill(int(home.pid.read_text()), signal.SIGTERM)
+        pid = int(home.pid.read_text())
+        os.kill(pid, signal.SIGTERM)
+        os.kill(pid, signal.SIGCONT)  # in case it was suspended
     with home.lock(wait_s=_ENDING_S) as had:
         if not had:
             raise JoulelabError(f"The runner did not stop within {_ENDING_S} s. Look for a hung disk in dmesg.")

@@ -31,13 +31,16 @@ def missing(bundle):
     return tally.missing(bundle, storage.latest(bundle))
 
 
-@pytest.mark.parametrize("how", ["stopped", "killed", "rebooted"])
+@pytest.mark.parametrize("how", ["stopped", "suspended", "killed", "rebooted"])
 def test_a_cut_run_is_marked_and_repeated_after_a_new_baseline(tmp_path, node, how):
     path = write_experiment(tmp_path, SLOW, cpu=PINNED, repetitions=3, idle="100ms")
     start(tmp_path, path, node)
     in_run(node, 2)
     assert not node.is_as_found()
     if how == "stopped":
+        node.ask("stopped")
+    elif how == "suspended":
+        os.kill(node.runner_pid, signal.SIGSTOP)
         node.ask("stopped")
     elif how == "killed":
         os.kill(node.runner_pid, signal.SIGKILL)

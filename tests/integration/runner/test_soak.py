@@ -51,6 +51,7 @@ INJECTIONS = [
     to_runner(signal.SIGKILL),
     to_runner(signal.SIGTERM),
     to_runner(signal.SIGHUP),
+    to_runner(signal.SIGSTOP),
     to_fio(signal.SIGKILL),
     to_fio(signal.SIGSTOP),
     lambda node: node.lose_power(),
