@@ -76,6 +76,7 @@ class CallbackModule(Default):
         if self._display.verbosity or not returned.get("msg") or ignore_errors:
             super().v2_runner_on_failed(result, ignore_errors)
         elif "results" not in returned:
+            self._handle_warnings(returned)
             # The host of a task that runs once for all would only mislead.
             where = "" if task.run_once else f" on {self.host_label(result)}"
             output = next((f"\n{returned[key]}" for key in _OUTPUT_KEYS if returned.get(key)), "")

@@ -20,6 +20,8 @@ PINNED = [{"governor": "performance", "frequency": "1.2GHz"}]
 
 def in_run(node, run):
     """Waits until fio is at work on that run."""
+    journal = node.home.state / "sweeps/bundle/001/journal.jsonl"
+    wait_for(lambda: journal.exists() and f'"type":"run","run":{run},' in journal.read_text())
     wait_for(lambda: node.status.get("run") == run and list(Family(node.home.memory, "workload").members()))
 
 

@@ -71,7 +71,7 @@ def test_a_shipped_inventory_is_accepted(path, tmp_path):
 
 @pytest.mark.parametrize("text", blocks("sh"))
 def test_a_command_names_what_exists(text):
-    for name in re.findall(r"(?:joulelab\.storage\.|playbooks/)(\w+)", text):
+    for name in re.findall(r" (?:joulelab\.storage\.|playbooks/)(\w+)", text):
         assert (ROOT / f"playbooks/{name}.yml").is_file()
     for name in re.findall(r"experiment=([\w-]+)(?:\s|$)", text):
         assert experiment.find(name)

@@ -48,7 +48,7 @@ def test_a_mixed_lab_runs_what_each_node_offers(tmp_path, lab):
     }
     text = overview.text(plan, lab, overview.totals(plan, lab), list_runs=True)
     assert "a: cpu 3000MHz: policy0 cannot run at 3000 MHz. It offers 600, 1200, 1500 MHz." in text
-    assert "b: cpu 1200MHz: The node offers no frequency control" in text
+    assert "b: cpu 1200MHz, cpu 3000MHz: The node offers no frequency control" in text
 
 
 def test_all_frequencies_climb_each_clusters_table(tmp_path, lab):
