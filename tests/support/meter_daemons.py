@@ -26,6 +26,11 @@ def built_telegraf():
     return Program({"source": "build", "version": version, "cache_dir": str(CACHE)}, []).fetch(platform.machine())
 
 
+def fetch_programs():
+    built_telegraf()
+    influxdb.unpacked(CACHE)
+
+
 def until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

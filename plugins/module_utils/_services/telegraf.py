@@ -26,7 +26,7 @@ def _program(options: dict[str, Any], check_mode: bool) -> str | None:
     if options["upload"] and not check_mode:
         if not program.parent.is_dir():
             make_parent(program.parent)
-        files.write_bytes(program, Path(options["upload"]).read_bytes())
+        files.write_bytes(program, Path(options["upload"]).read_bytes(), 0o755)
         program.chmod(0o755)
     return str(program) if program.is_file() else None
 
