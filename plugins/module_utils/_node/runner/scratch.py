@@ -108,12 +108,14 @@ class Scratch:
             raise JoulelabError(f"the file should be contiguous and is in {max(counts)} pieces; free more space")
         return max(counts)
 
-    def drop_caches(self, workload: dict[str, Any]) -> None:
+    def drop_caches(self, workload: dict[str, Any], sysfs: Path) -> None:
         for name in kinds.demand(workload).files:
             with (self.path / name).open("rb") as stream:
                 os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        with suppress(OSError):  # root can drop the file system's metadata as well
-            Path("/proc/sys/vm/drop_caches").write_text("3")
+        # Root can drop the file system's metadata as well. A test's invented sysfs has no /proc beside it, which
+        # spares the caches of the machine that runs the tests.
+        with suppress(OSError):
+            (sysfs.parent / "proc/sys/vm/drop_caches").write_text("3")
 
     def note_result(self, failure: str | None) -> None:
         self._failures = self._failures + 1 if failure else 0

@@ -157,7 +157,7 @@ class Sweep:
         if "fragment_bytes" in window.factors:
             window.extents = disk.verify_extents(workload)
         if not window.factors.get("direct") and window.factors.get("cache") != "warm":
-            disk.drop_caches(workload)
+            disk.drop_caches(workload, self._sysfs)
 
     def _measure(self, window: Window, work: execution.Execution | None, disk: Scratch | None) -> None:
         device = disk.device if disk else None
