@@ -196,6 +196,11 @@ class Sweep:
 
 
 def _fail(window: Window, disk: Scratch | None, error: Exception) -> None:
+    if disk and not isinstance(error, execution.TimeLimitError):
+        try:
+            disk.check_present()
+        except DiskError as absence:  # the true cause of whatever fio made of it
+            error = absence
     window.status = "timeout" if isinstance(error, execution.TimeLimitError) else "failed"
     window.message = str(error)
     if disk and isinstance(error, execution.TimeLimitError) and error.stuck:
