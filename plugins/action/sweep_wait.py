@@ -34,8 +34,7 @@ class ActionModule(Action):
         follower = Follower(watch, bundle.manifest["id"], self.say, *limits)
         for node in asked:
             follower.take_answer(node, plain(hosts[node]["sweep_answer"]))
-        live = [meter for meter in bundle.meters if meter.clock]  # an imported log has no clock
-        ask = follower.follow(Database.from_variables(variables), live)
+        ask = follower.follow(Database.from_variables(variables), bundle.live_meters)
         desk.put("watch", (watch, ask) if ask else None)
         return {"ask": ask}
 

@@ -71,6 +71,11 @@ class Bundle:
     def meters(self) -> list[Meter]:
         return [Meter.from_record(record) for record in self.manifest.get("meters", [])]
 
+    @property
+    def live_meters(self) -> list[Meter]:
+        """Those that Telegraf reads. An imported log has no clock, and is no part of the lab."""
+        return [meter for meter in self.meters if meter.clock]
+
     def attempt_dir(self, node: str, attempt: int) -> Path:
         return self.raw / "nodes" / file_name(node) / f"{attempt:03}"
 

@@ -33,9 +33,8 @@ class Collection:
     def run(self) -> None:
         spans = Spans(self.bundle)
         by_agent: dict[tuple[str, str], list[Meter]] = defaultdict(list)
-        for meter in self.bundle.meters:
-            if meter.clock:  # imported meters have none
-                by_agent["collector" if schema.polled_by_collector(meter) else "node", meter.clock].append(meter)
+        for meter in self.bundle.live_meters:
+            by_agent["collector" if schema.polled_by_collector(meter) else "node", str(meter.clock)].append(meter)
         for node in self.bundle.manifest.get("nodes", {}):
             kept = [folder / "spool.lp.gz" for folder in attempt_dirs(self.bundle, node)]
             spool = Spool([*kept, spools.live_copy("node", node)])

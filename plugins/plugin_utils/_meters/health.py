@@ -81,8 +81,8 @@ def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
             cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2])
             # A query may hold a token.
             cause = re.sub(r"\?[^\s\]\"]*", "", cause).rstrip(" .")
-            if "address" in meter.details and _NO_CONNECTION.search(cause):
-                problem = _NO_CONNECTION.findall(cause)[0].lower()
+            if "address" in meter.details and (found := _NO_CONNECTION.search(cause)):
+                problem = found[0].lower()
                 return f"{meter.clock} cannot connect to {meter.details['address']}: {problem}. Check that address."
             return f"{cause[:400]}. {catalog.TYPES[meter.type].advice}"
     for error in errors:

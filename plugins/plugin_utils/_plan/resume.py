@@ -55,8 +55,7 @@ def check_same_lab(bundle: Bundle, lab: Lab) -> None:
     for name, node in lab.nodes.items():
         before = bundle.manifest["nodes"].get(name)
         if before:
-            # A log that was imported afterwards has no clock, and is no part of the lab.
-            then = [meter.to_record() for meter in bundle.meters if name in meter.nodes and meter.clock]
+            then = [meter.to_record() for meter in bundle.live_meters if name in meter.nodes]
             now = [meter.to_record() for meter in lab.meters if name in meter.nodes]
             changes += _differences(name, _identity(before, before, then), _identity(node, before, now))
     if changes:
