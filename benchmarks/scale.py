@@ -17,8 +17,9 @@ from typing import NamedTuple
 
 from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle
 from support import ansible
+from support.machine import wait_for
 from support.meter_daemons import Influx, built_telegraf
-from support.node import wait_for, write_experiment
+from support.node import write_experiment
 
 from . import Result
 from .ssh import login

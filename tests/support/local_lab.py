@@ -15,7 +15,8 @@ from pathlib import Path
 import yaml
 
 from support import ansible, meter_devices, sensor_trees
-from support.node import Node, free_port, wait_for
+from support.machine import free_port, processes_naming, wait_for
+from support.node import Node
 
 WATTS = 40
 WRAP_UJ = 50_000_000  # so the counter wraps every 1.25 s
@@ -97,13 +98,7 @@ class LocalLab(ExitStack):
             return list(csv.DictReader(stream))
 
     def services(self):
-        """The processes that have this lab's directory on their command line."""
-        found = []
-        for path in Path("/proc").glob("[0-9]*/cmdline"):
-            with suppress(OSError):
-                if os.fsencode(self.memory) in path.read_bytes():
-                    found.append(int(path.parent.name))
-        return found
+        return processes_naming(self.memory)
 
     def __exit__(self, *exception):
         for process in self._started:

@@ -4,7 +4,6 @@ import os
 import platform
 import socket
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
@@ -16,6 +15,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._records import f
 from ansible_collections.joulelab.storage.plugins.module_utils._services import control, influxdb
 from ansible_collections.joulelab.storage.plugins.plugin_utils._telegraf.program import Program
 from support.ansible import ROOT
+from support.machine import free_port, wait_for
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab")
 
@@ -31,20 +31,6 @@ def fetch_programs():
     influxdb.unpacked(CACHE)
 
 
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
-    return result
-
-
-def free_port(kind=socket.SOCK_STREAM):
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 @contextmanager
 def running(argv, **environment):
     environment = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin", **environment}
@@ -58,7 +44,7 @@ def running(argv, **environment):
 @contextmanager
 def _listening(protocol, port, argv, **environment):
     with running(argv, **environment):
-        until(lambda: f"0100007F:{port:04X} 00000000:0000" in Path("/proc/net", protocol).read_text())
+        wait_for(lambda: f"0100007F:{port:04X} 00000000:0000" in Path("/proc/net", protocol).read_text())
         yield f"127.0.0.1:{port}"
 
 

@@ -4,8 +4,6 @@ import base64
 import os
 import shutil
 import signal
-import socket
-import time
 
 import yaml
 
@@ -20,19 +18,7 @@ from ansible_collections.joulelab.storage.plugins.plugin_utils._plan.lab import 
 from ansible_collections.joulelab.storage.plugins.plugin_utils._plan.plan import Plan
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweep import intake, job
 from support import fake_cpufreq
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from support.machine import free_port, wait_for
 
 
 def write_experiment(directory, *workloads, **keys):

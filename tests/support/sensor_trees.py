@@ -4,11 +4,12 @@ import os
 import threading
 from contextlib import contextmanager, suppress
 
+from support.fake_cpufreq import write_tree
+
 
 def write(root, folder, **files):
     (root / folder).mkdir(parents=True, exist_ok=True)
-    for name, value in files.items():
-        (root / folder / name).write_text(f"{value}\n")
+    write_tree(root / folder, files)
     return root / folder
 
 

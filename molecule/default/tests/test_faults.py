@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import fake_cpufreq
-from support.node import wait_for, write_experiment
+from support.machine import wait_for
+from support.node import write_experiment
 
 NODES = ("node1", "node2")
 SYSFS = "/opt/cpus"

@@ -14,6 +14,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._records import j
 from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.module_utils._services.service import live_pid
 from support.ansible import playbook
+from support.machine import processes_naming
 
 
 class Lab:
@@ -48,8 +49,7 @@ class Lab:
         return live_pid(self.memory / path)
 
     def processes(self):
-        pids = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
-        return [pid for pid in pids if os.fsencode(self.memory) in _command_line(pid)]
+        return processes_naming(self.memory)
 
     def database(self):
         return Client(next(self.memory.glob("*/influxdb/url")).read_text(), "joulelab")
@@ -69,13 +69,6 @@ class Lab:
             "seconds": end - start,
             "bytes": 10**9,
         }
-
-
-def _command_line(pid):
-    try:
-        return Path(f"/proc/{pid}/cmdline").read_bytes()
-    except OSError:
-        return b""
 
 
 @pytest.fixture

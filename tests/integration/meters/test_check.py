@@ -5,6 +5,7 @@ import re
 from support import meter_daemons as daemons
 from support import meter_devices as devices
 from support import sensor_trees as trees
+from support.machine import free_port
 
 
 def test_each_useless_meter_is_named_with_its_cause(lab, stack, tmp_path):
@@ -13,7 +14,7 @@ def test_each_useless_meter_is_named_with_its_cause(lab, stack, tmp_path):
     web = start(devices.web({**pages, "/fine": {"w": 20}}))
     locked = start(devices.web({"/shelly": {"gen": 2}}, ("admin", "right"), digest=True))
     pdu = start(daemons.snmpd(tmp_path, {".1.3.6.1.4.1.318.1.1.26.9.4.3.1.7.1": -1}, "right"))
-    nobody = f"127.0.0.1:{daemons.free_port()}"
+    nobody = f"127.0.0.1:{free_port()}"
     clipped = start(devices.oscilloscope({1: lambda phase: 9, 2: lambda phase: 1}))
     two = "[[inputs.exec]]\ncommands = ['echo ups,side=a w=1', 'echo ups,side=b w=2']\ndata_format = 'influx'"
     faults = {

@@ -8,6 +8,7 @@ from pathlib import Path
 from ansible_collections.joulelab.storage.plugins.module_utils._records.meter import Meter
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters import health
 from support import meter_daemons as daemons
+from support.machine import wait_for
 
 
 def listening_addresses(pid):
@@ -28,7 +29,7 @@ def test_they_serve_a_runner_that_outlives_its_controller_and_end_after_it(lab):
 
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as events:
             events.sendto(b'event,node=pc kind="started"', str(lab.memory / "pc/events.sock"))
-        assert daemons.until(lambda: lab.database().execute("SELECT kind FROM event"))[0]["kind"] == "started"
+        assert wait_for(lambda: lab.database().execute("SELECT kind FROM event"))[0]["kind"] == "started"
         meter = Meter.from_record(lab.meters["pc/auto"])
         gone = Meter.from_record({**lab.meters["pc/auto"], "channels": {"model": None, "other": None}})
         assert health.silent(lab.database(), [meter, gone]) == [gone]
@@ -39,4 +40,4 @@ def test_they_serve_a_runner_that_outlives_its_controller_and_end_after_it(lab):
         time.sleep(max(began + 9 - time.monotonic(), 0))
         assert (lab.pid("pc/telegraf.pid"), lab.pid("pc/influxdb.pid")) == pids
 
-    daemons.until(lambda: not lab.processes())
+    wait_for(lambda: not lab.processes())

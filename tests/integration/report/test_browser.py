@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -43,8 +44,9 @@ def test_the_page_loads_cleanly_sorts_and_keeps_names_as_text(tmp_path):
     alone = tmp_path / "alone.html"  # away from figures/
     alone.write_text((build.path / "report.html").read_text() + PROBE)
 
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr", "--dump-dom"]
+    options = ["--headless", "--disable-gpu", "--enable-logging=stderr", "--dump-dom"]
     options += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
+    options += ["--no-sandbox"] * (os.geteuid() == 0)  # as root, Chromium starts only without it
     command = [browser, *options, f"--user-data-dir={tmp_path / 'profile'}", alone.as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=240)
 

@@ -12,7 +12,8 @@ from ansible_collections.joulelab.storage.plugins.module_utils._errors import Jo
 from ansible_collections.joulelab.storage.plugins.module_utils._node.runner.processes import Family
 from ansible_collections.joulelab.storage.plugins.plugin_utils._plan import storage
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweep import tally
-from support.node import collect, start, sweep, wait_for, write_experiment
+from support.machine import wait_for
+from support.node import collect, start, sweep, write_experiment
 
 SLOW = {"size": "1M", "rate": "1M"}
 PINNED = [{"governor": "performance", "frequency": "1.2GHz"}]

@@ -11,7 +11,8 @@ from contextlib import suppress
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._node.runner.processes import Family
-from support.node import collect, start, wait_for, write_experiment
+from support.machine import wait_for
+from support.node import collect, start, write_experiment
 
 FAULTS = 100
 SEED = 7

@@ -10,7 +10,8 @@ from itertools import pairwise
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._node.runner.processes import Family
-from support.node import collect, start, sweep, wait_for, write_experiment
+from support.machine import wait_for
+from support.node import collect, start, sweep, write_experiment
 
 MB = 2**20
 

@@ -6,7 +6,8 @@ import signal
 import pytest
 
 from support.local_lab import WATTS
-from support.node import free_port, wait_for, write_experiment
+from support.machine import free_port, wait_for
+from support.node import write_experiment
 
 PACED = {"size": "1M", "rate": "2M", "runtime": "1s", "time_based": True}
 PINNED = [{"frequency": "1.2GHz"}]
