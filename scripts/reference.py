@@ -47,8 +47,7 @@ def _options(options: dict[str, Any], head: str) -> Iterator[str]:
         meaning = _cell(option.get("description", ""))
         if any(isinstance(choice, str) and choice not in meaning for choice in choices):
             meaning += f" One of {', '.join(f'`{json.dumps(choice)}`' for choice in choices)}.".replace('"', "")
-        if "not" not in option:  # a key that the schema knows only to explain its refusal
-            rows.append([f"`{name}`", shown and f"`{shown}`".replace("`required`", "required"), meaning])
+        rows.append([f"`{name}`", shown and f"`{shown}`".replace("`required`", "required"), meaning])
     return _table([head, "Default", "Meaning"], rows)
 
 

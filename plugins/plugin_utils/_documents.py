@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -31,6 +32,11 @@ _TYPE_NAMES = {
 @cache
 def schema_named(name: str) -> dict[str, Any]:
     return json.loads((Path(__file__).parent / "schemas" / f"{name}.json").read_bytes())
+
+
+def defaults(name: str) -> dict[str, Any]:
+    """Those of the schema's top-level keys."""
+    return {key: part["default"] for key, part in schema_named(name)["properties"].items() if "default" in part}
 
 
 def likely(word: object, known: Iterable[object]) -> str:
@@ -91,7 +97,7 @@ def validate(document: Document, schema: str | dict[str, Any]) -> None:
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, and keeps as text what YAML 1.1 would turn into dates, octals or sexagesimals."""
+    """Refuses a repeated key, and keeps as text all keys, and what YAML 1.1 would make dates, octals or base 60."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         seen = set()
@@ -100,7 +106,7 @@ class _Loader(yaml.SafeLoader):
                 problem = f"the key '{key.value}' appears twice; to sweep it, give it a list"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
 
     def construct_plain_int(self, node: yaml.ScalarNode) -> int | str:
         digits = node.value.replace("_", "")
@@ -129,18 +135,25 @@ def _deepest(error: Any) -> Any:
     """Of the alternatives that all failed, the one that the user came closest to."""
     if not error.context:
         return error
-    return _deepest(
-        max(error.context, key=lambda e: (len(e.path), e.validator != "type", e.validator == "additionalProperties"))
-    )
+    return _deepest(max(error.context, key=_closeness))
+
+
+def _closeness(error: Any) -> tuple[int, bool, bool, int]:
+    has_unknown = error.validator == "additionalProperties"
+    return len(error.path), error.validator != "type", has_unknown, -len(_unknown_keys(error)) if has_unknown else 0
+
+
+def _unknown_keys(error: Any) -> list[str]:
+    known, patterns = error.schema.get("properties", {}), error.schema.get("patternProperties", {})
+    return [key for key in error.instance if key not in known and not any(re.search(p, key) for p in patterns)]
 
 
 def _explain(error: Any) -> tuple[Keys, str]:
     keys, rule, value = list(error.absolute_path), error.validator, error.instance
     if rule == "additionalProperties":
-        known = error.schema.get("properties", {})
-        unknown = next(key for key in value if key not in known)
-        offered = [key for key, part in known.items() if not (isinstance(part, dict) and part.get("not") == {})]
-        return [*keys, str(unknown)], f"unknown key '{unknown}'. {likely(unknown, offered)}"
+        unknown, known = _unknown_keys(error)[0], error.schema.get("properties")
+        advice = likely(unknown, known) if known else error.schema["description"]
+        return [*keys, unknown], f"unknown key '{unknown}'. {advice}"
     if rule == "required":
         return keys, f"the key '{next(key for key in error.validator_value if key not in value)}' is missing. Add it."
     if rule == "enum":

@@ -39,13 +39,13 @@ def _finite(document: Document, keys: Keys, value: Any) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         document.fail(keys, f"{value} is not a usable number.")
     for key, inner in value.items() if isinstance(value, dict) else ():
-        _finite(document, [*keys, str(key)], inner)
+        _finite(document, [*keys, key], inner)
 
 
 def _runs(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
     for name in entry.get("factors", {}):
-        if not isinstance(name, str) or name in _NO_FACTORS:
-            document.fail([*keys, "factors", str(name)], f"{name!r} cannot be a factor's name. Choose another.")
+        if name in _NO_FACTORS:
+            document.fail([*keys, "factors", name], f"{name!r} cannot be a factor's name. Choose another.")
     if "start" in entry and "end" in entry:
         document.fail([*keys, "end"], "give `start` or `end`, not both: `seconds` supplies the other.")
 

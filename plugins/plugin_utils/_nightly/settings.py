@@ -58,8 +58,7 @@ def document(variable: Any) -> Document:
     """The variable with its defaults filled in."""
     checked = Document(Path("joulelab_nightly"), variable)
     _documents.validate(checked, "nightly")
-    schema = _documents.schema_named("nightly")["properties"]
-    checked.data = {key: part["default"] for key, part in schema.items() if "default" in part} | variable
+    checked.data = _documents.defaults("nightly") | variable
     return checked
 
 

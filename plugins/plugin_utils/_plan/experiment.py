@@ -52,8 +52,7 @@ def find(name: str) -> Path:
 
 def load(path: Path) -> Experiment:
     document = _documents.load(path, "experiment")
-    schema = _documents.schema_named("experiment")["properties"]
-    data = {key: part["default"] for key, part in schema.items() if "default" in part} | document.data
+    data = _documents.defaults("experiment") | document.data
     check_size(int(data["repetitions"]) * cpu_settings.count(document) * workloads.count(document))
     files = _files(document)
     experiment = Experiment(
