@@ -1,8 +1,10 @@
 ---
 # Makes each node's recommended CPU setting last, or undoes that.
 # Variables: bundle, accept_estimate, undo
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
+  vars:
+    __playbook_switches: [undo, accept_estimate]
 
 - name: Make each node's recommended CPU setting last, or undo that
   hosts: nodes

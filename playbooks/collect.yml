@@ -1,8 +1,8 @@
 ---
 # Fetches what the nodes have measured, and writes the report.
 # Variables: bundle, results_dir
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
 
 - name: Collect a sweep
   hosts: nodes

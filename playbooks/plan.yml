@@ -1,8 +1,8 @@
 ---
 # Shows the runs, the time, the bytes to be written and the disks to be erased, and changes nothing.
 # Variables: experiment, trial, bundle
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
 
 - name: Plan a sweep
   hosts: nodes

@@ -1,8 +1,8 @@
 ---
 # Takes fresh machines to ready-to-measure.
 # Variables: none
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
 
 - name: Provision the nodes
   hosts: nodes

@@ -1,8 +1,8 @@
 ---
 # Shows each node's progress.
 # Variables: none
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
 
 - name: Show how the nodes are doing
   hosts: nodes

@@ -1,8 +1,8 @@
 ---
 # Ends a sweep, and restores the nodes.
 # Variables: bundle
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
 
 - name: Stop the sweep
   hosts: nodes

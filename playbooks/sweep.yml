@@ -1,8 +1,8 @@
 ---
 # Plans, provisions, measures, collects and reports. Given a bundle, it reattaches or resumes.
 # Variables: experiment, trial, bundle, results_dir, joulelab_provision
-- name: Require nodes
-  ansible.builtin.import_playbook: parts/require_nodes.yml
+- name: Check the inventory
+  ansible.builtin.import_playbook: parts/check_inventory.yml
 
 - name: Sweep the nodes
   hosts: nodes

@@ -7,17 +7,12 @@ import secrets
 import time
 from typing import Any, ClassVar
 
-import yaml
-
 from ..module_utils._errors import JoulelabError
 from ..module_utils._records.bundle import Bundle
-from ..plugin_utils._action import COLLECTION_ROOT, Action, user_path
-from ..plugin_utils._documents import likely
+from ..plugin_utils._action import Action, user_path
 from ..plugin_utils._plan import experiment as experiments
 from ..plugin_utils._plan import resume, storage, trial
 from ..plugin_utils._sweep import desk
-
-_OTHER_VARIABLES = ("joulelab_holder", "joulelab_nightly", "joulelab_provision", "joulelab_sweep_id")
 
 
 class ActionModule(Action):
@@ -30,7 +25,6 @@ class ActionModule(Action):
     }
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        self._warn_of_typos(variables)
         if arguments["bundle"]:
             bundle = Bundle.open(user_path(arguments["bundle"]))
             experiment = storage.latest(bundle).experiment
@@ -48,13 +42,6 @@ class ActionModule(Action):
         desk.put("experiment", experiment)
         programs = {"hdparm"}.union(*(workload["details"].get("needs", []) for workload in experiment.workloads))
         return {"id": sweep, "bundle": str(path), "resuming": bool(arguments["bundle"]), "programs": sorted(programs)}
-
-    def _warn_of_typos(self, variables: dict[str, Any]) -> None:
-        """Ansible passes over a variable that nothing reads."""
-        known = {*yaml.safe_load((COLLECTION_ROOT / "roles/lab/defaults/main.yml").read_bytes()), *_OTHER_VARIABLES}
-        given = {name for host in variables["ansible_play_hosts"] for name in variables["hostvars"][host]}
-        for name in sorted(name for name in given - known if name.startswith("joulelab")):
-            self._display.warning(f"The variable {name} means nothing here. {likely(name, sorted(known))}")
 
 
 def _load(name: str, trial_s: float | None) -> experiments.Experiment:

@@ -29,5 +29,5 @@ joulelab_runtime_dir: >-
 # Where the controller keeps downloads and builds.
 joulelab_cache_dir: "{{ lookup('ansible.builtin.env', 'XDG_CACHE_HOME') | default('~/.cache', true) | expanduser }}/joulelab"
 
-# Where sysfs is mounted. Tests point it at a recorded or invented tree.
+# Where sysfs is mounted, with proc and lib/modules beside it. Tests point it at an invented tree.
 joulelab_sysfs: /sys

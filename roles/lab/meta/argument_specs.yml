@@ -47,6 +47,6 @@ argument_specs:
         description: Where the controller keeps downloads and builds. By default C(~/.cache/joulelab).
         type: str
       joulelab_sysfs:
-        description: Where sysfs is mounted. Tests point it at a recorded or invented tree.
+        description: Where sysfs is mounted, with proc and lib/modules beside it. Tests point it at an invented tree.
         type: str
         default: /sys

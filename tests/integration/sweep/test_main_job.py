@@ -6,7 +6,8 @@ import pytest
 
 from support import ansible
 from support.local_lab import WATTS
-from support.node import free_port, write_experiment
+from support.machine import free_port
+from support.node import write_experiment
 
 PACED = {"size": "1M", "rate": "2M", "runtime": "2s", "time_based": True}
 
@@ -82,6 +83,20 @@ def test_a_mistake_ends_in_one_plain_message(lab):
     assert printed.count("Did you mean 'runtime'?") == 1
     assert "=>" not in printed
     assert "joulelab_shared_meter means nothing here. Did you mean 'joulelab_shared_meters'?" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"), [("sweep", "joulelab_become"), ("plan", "influxdb_authentication"), ("apply", "undo")]
+)
+def test_a_misspelt_switch_is_named(lab, name, variable):
+    lab.add("n1")
+    printed = lab.play(name, succeeds=False, **{variable: "ture"})
+    assert f"{variable} is 'ture' for n1. Set it to true or false." in printed
+
+
+def test_a_switch_may_refer_to_a_roles_default(lab):
+    lab.add("n1", sweep_pause_daemons="{{ joulelab_become }}", kernel_reboot_ok="No")
+    assert "n1: no sweep is running" in lab.play("status")
 
 
 def test_a_collector_that_is_away_is_found_by_the_plan(lab):
