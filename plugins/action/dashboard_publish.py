@@ -4,16 +4,16 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..module_utils._records.bundle import Bundle
-from ..plugin_utils import _dashboard
 from ..plugin_utils._action import Action, user_path
 from ..plugin_utils._influx.database import Database, DatabaseError
+from ..plugin_utils._report import dashboard
 
 
 class ActionModule(Action):
     ARGUMENTS: ClassVar[dict[str, Any]] = {"bundle": {"type": "str", "required": True}}
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        points = list(_dashboard.points(Bundle.open(user_path(arguments["bundle"]))))
+        points = list(dashboard.points(Bundle.open(user_path(arguments["bundle"]))))
         try:
             if not self._task.check_mode:
                 Database.from_variables(variables).write(points)

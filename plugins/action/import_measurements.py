@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from ..module_utils._errors import JoulelabError
 from ..plugin_utils._action import Action, user_path
+from ..plugin_utils._report.words import count
 
 
 class ActionModule(Action):
@@ -27,5 +28,6 @@ class ActionModule(Action):
         )
         for remark in outcome.remarks:
             self._display.warning(remark)
-        self.say(f"Read {outcome.runs} new run(s) and {outcome.samples} power sample(s) for {outcome.bundle}")
+        runs, samples = count(outcome.runs, "new run"), count(outcome.samples, "power sample")
+        self.say(f"Read {runs} and {samples} for {outcome.bundle}")
         return {**vars(outcome), "bundle": str(outcome.bundle)}

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils._errors import JoulelabError
+from ..plugin_utils._host_action import LEASE, HostAction, held
 from ..plugin_utils._influx import addresses
 from ..plugin_utils._meters import parts
-from ..plugin_utils._telegraf.host_action import LEASE, HostAction, held
 
 
 def _url(text: str, variable: str) -> str:
@@ -23,6 +23,7 @@ def _url(text: str, variable: str) -> str:
 
 
 class ActionModule(HostAction):
+    WITHOUT_ROOT = "name another collector, or set influxdb_url"
     ARGUMENTS: ClassVar[dict[str, Any]] = {
         "state": {"type": "str", "choices": ["reachable", "provisioned", "attached", "absent"], "required": True},
         "collector": {"type": "str", "required": True},
@@ -57,7 +58,7 @@ class ActionModule(HostAction):
         if not variables["groups"].get("collector"):
             who = "The group collector has no host, so this machine is to run InfluxDB, and it"
         try:
-            self.call("ansible.legacy.ping", {}, variables, "name another collector, or set influxdb_url")
+            self.module("ansible.legacy.ping", variables)
         except AnsibleConnectionFailure as error:
             raise JoulelabError(
                 f"{who} cannot be reached: {str(error).strip()}\nCheck its ansible_host and ssh."

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 from ..module_utils._records.meter import Meter
 from ..plugin_utils._action import plain
+from ..plugin_utils._host_action import AGENT, HostAction
 from ..plugin_utils._influx.database import Database
 from ..plugin_utils._meters import schema
 from ..plugin_utils._meters.trial import Trial
-from ..plugin_utils._telegraf.host_action import AGENT, HostAction
 
 
 class ActionModule(HostAction):

@@ -6,8 +6,8 @@ import time
 from typing import Any, ClassVar
 
 from ..module_utils._errors import JoulelabError
+from ..plugin_utils._host_action import HostAction
 from ..plugin_utils._meters import catalog, lab
-from ..plugin_utils._telegraf.host_action import HostAction
 
 _CLOCK_WARNING_S = 30
 

@@ -12,8 +12,8 @@ from ..module_utils._records.bundle import Bundle
 from ..plugin_utils._action import user_path
 from ..plugin_utils._collecting import spools
 from ..plugin_utils._collecting.spans import Spans
+from ..plugin_utils._host_action import AGENT, HostAction
 from ..plugin_utils._meters import schema
-from ..plugin_utils._telegraf.host_action import AGENT, HostAction
 
 _OFFSET_ERROR_S = 1  # the collector's own clock readings, which widen the spans, come with its spool
 

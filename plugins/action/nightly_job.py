@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils._errors import JoulelabError
+from ..module_utils._node.daemons import has_systemd
 from ..module_utils._records import files
+from ..module_utils._services import systemd
 from ..plugin_utils._action import Action, user_path
 from ..plugin_utils._nightly import launcher, settings
 
@@ -29,7 +31,7 @@ class ActionModule(Action):
         result = {
             "unit": unit,
             "scheduler": "none",
-            "has_timer": Path(f"/etc/systemd/system/{unit}.timer").exists(),
+            "has_timer": (systemd.UNITS / f"{unit}.timer").exists(),
             "has_cron": bool(shutil.which("crontab")),
             "user": pwd.getpwuid(os.geteuid()).pw_name,
         }
@@ -47,7 +49,7 @@ class ActionModule(Action):
             "scheduler": _scheduler(checked.data["scheduler"], bool(result["has_cron"])),
             "hour": hour,
             "minute": minute,
-            "exec_start": '"{}"'.format(str(home / "run").replace("%", "%%")),
+            "exec_start": systemd.command_line(home / "run"),
             "cron_job": f"{shlex.quote(str(home / 'run'))} >/dev/null".replace("%", "\\%"),
             "changed": self._save(home, dict(launcher.contents(job, variables.get("ansible_config_file")))),
         }
@@ -68,7 +70,7 @@ class ActionModule(Action):
 
 
 def _scheduler(wanted: str, has_cron: bool) -> str:
-    present = {"systemd": Path("/run/systemd/system").is_dir(), "cron": has_cron}
+    present = {"systemd": has_systemd(), "cron": has_cron}
     found = next((name for name, there in present.items() if there and wanted in (name, "auto")), None)
     if not found:
         lacking = "neither systemd nor cron" if wanted == "auto" else f"no {wanted}"

@@ -6,8 +6,9 @@ import secrets
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..module_utils._records.bundle import Bundle
-from ..plugin_utils._action import Action, require
+from ..module_utils._analysis import installed
+from ..module_utils._records.bundle import Bundle, exclusive
+from ..plugin_utils._action import Action
 from ..plugin_utils._influx.database import Database
 from ..plugin_utils._plan import cells, overview, resume, review, storage
 from ..plugin_utils._plan.lab import Lab
@@ -24,14 +25,15 @@ class ActionModule(Action):
     }
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        require("numpy", "pandas", "scipy", "statsmodels", "matplotlib")  # and not after a night of runs
+        if names := installed.missing(with_report=True):  # now, and not after a night of runs
+            raise ModuleNotFoundError(name=names[0])
         path, lab = Path(arguments["bundle"]), Lab.from_variables(variables)
         if arguments["state"] != "written":
             plan = _plan(path, lab, arguments["provision"])[0]
             figures = overview.totals(plan, lab)
             self.say(overview.text(plan, lab, figures, list_runs=arguments["state"] == "listed"))
             return figures
-        with storage.exclusive(path):
+        with exclusive(path, for_sweep=True):
             plan, maxima = _plan(path, lab, will_provision=False)
             bundle = storage.save(path, plan, lab)
         leaders = [group.nodes[0] for group in plan.groups if group.steps and len(group.nodes) > 1]

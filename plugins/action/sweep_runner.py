@@ -8,13 +8,12 @@ from typing import Any, ClassVar
 
 from ..module_utils._errors import JoulelabError
 from ..module_utils._records.bundle import Bundle
-from ..plugin_utils._action import Action
+from ..plugin_utils._host_action import HostAction
 from ..plugin_utils._sweep import controller, intake
 from ..plugin_utils._sweep.following import describe
 
 
-class ActionModule(Action):
-    _requires_connection = True
+class ActionModule(HostAction):
     ARGUMENTS: ClassVar[dict[str, Any]] = {
         "state": {"type": "str", "required": True},
         "state_dir": {"type": "str", "required": True},
@@ -36,10 +35,10 @@ class ActionModule(Action):
         if job:
             request["payload"] = base64.b64encode(Path(job).read_bytes()).decode()
         try:
-            answer = self._ask(request, variables)
+            answer = self.module("sweep_runner", variables, **request)
             other = (answer["held_by"] or {}).get("controller")
             if other and request["state"] in ("claimed", "observed") and controller.is_dead(other):
-                answer = self._ask({**request, "dead_controller": other}, variables)
+                answer = self.module("sweep_runner", variables, dead_controller=other, **request)
         except JoulelabError as error:
             if request["state"] not in ("claimed", "observed"):
                 raise
@@ -56,10 +55,6 @@ class ActionModule(Action):
             "summary": f"{node}: {_summary(answer)}",
             "refusal": _refusal(node, request, answer["held_by"]),
         }
-
-    def _ask(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        without_root = "set joulelab_become: false to measure without root"
-        return self.call("joulelab.storage.sweep_runner", request, variables, without_root)
 
 
 def _summary(answer: dict[str, Any]) -> str:

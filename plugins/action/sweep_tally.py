@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..module_utils._records.bundle import Bundle
+from ..module_utils._records.bundle import Bundle, exclusive
 from ..plugin_utils._action import Action, bundle_argument
 from ..plugin_utils._plan import storage
 from ..plugin_utils._sweep import tally
@@ -15,7 +15,7 @@ class ActionModule(Action):
     ARGUMENTS: ClassVar[dict[str, Any]] = {"bundle": {"type": "str", "required": True}}
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        with storage.exclusive(Path(arguments["bundle"])):
+        with exclusive(Path(arguments["bundle"]), for_sweep=True):
             bundle = Bundle.open(arguments["bundle"])
             missing = tally.missing(bundle, storage.latest(bundle))
             bundle.manifest.update(partial=bool(missing), missing=missing)

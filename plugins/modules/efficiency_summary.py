@@ -104,6 +104,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._analysis import headline, output
 from ..module_utils._analysis.summary import summarize
+from ..module_utils._entry import finish
 from ..module_utils._errors import JoulelabError
 from ..module_utils._records.bundle import Bundle
 
@@ -135,13 +136,7 @@ def main() -> None:
         required_one_of=[("bundle", "bundles")],
         supports_check_mode=True,
     )
-    try:
-        result = _perform(module.params, module.check_mode)
-    except JoulelabError as error:
-        module.fail_json(msg=str(error))
-    except OSError as error:
-        module.fail_json(msg=f"{error}. Check permissions and free space, or name another directory to write to.")
-    module.exit_json(**result)
+    finish(module, lambda: _perform(module.params, module.check_mode), "Name another directory to write to.")
 
 
 if __name__ == "__main__":

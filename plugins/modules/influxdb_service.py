@@ -90,7 +90,8 @@ url:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._services import entry, influxdb, lease
+from ..module_utils._entry import finish
+from ..module_utils._services import influxdb, lease
 
 
 def main() -> None:
@@ -115,7 +116,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    entry.finish(module, lambda: influxdb.ensure(module.params, module.check_mode))
+    finish(module, lambda: influxdb.ensure(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

@@ -39,9 +39,12 @@ sensors:
   returned: success
 """
 
+from pathlib import Path
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._services import entry, sensors
+from ..module_utils._entry import finish
+from ..module_utils._host import sensors
 
 
 def main() -> None:
@@ -52,7 +55,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    entry.finish(module, lambda: {"sensors": sensors.probe(module.params["sysfs"], module.params["ask"])})
+    finish(module, lambda: {"sensors": sensors.probe(Path(module.params["sysfs"]), module.params["ask"])})
 
 
 if __name__ == "__main__":

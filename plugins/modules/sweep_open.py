@@ -37,7 +37,7 @@ options:
 EXAMPLES = r"""
 - name: Read the experiment
   joulelab.storage.sweep_open:
-    experiment: frequency-hdd-ssd
+    experiment: fixed-frequency
   run_once: true
 """
 

@@ -111,7 +111,7 @@ collected:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._contact.request import serve
-from ..module_utils._errors import JoulelabError
+from ..module_utils._entry import finish
 
 STATES = ["observed", "queried", "claimed", "started", "stopped", "fetched", "released"]
 
@@ -138,10 +138,8 @@ def main() -> None:
     )
     if module.check_mode:
         module.params["state"] = "observed"
-    try:
-        module.exit_json(**serve(module.params))
-    except (JoulelabError, OSError) as error:
-        module.fail_json(msg=str(error))
+    mend = "Set joulelab_become: true, or point joulelab_state_dir and joulelab_runtime_dir at the user's own."
+    finish(module, lambda: serve(module.params), mend)
 
 
 if __name__ == "__main__":

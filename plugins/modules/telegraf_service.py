@@ -108,7 +108,8 @@ missing_packages:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._services import entry, lease, telegraf
+from ..module_utils._entry import finish
+from ..module_utils._services import lease, telegraf
 
 
 def main() -> None:
@@ -136,7 +137,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    entry.finish(module, lambda: telegraf.ensure(module.params, module.check_mode))
+    finish(module, lambda: telegraf.ensure(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ points:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._services import entry, spool
+from ..module_utils._entry import finish
+from ..module_utils._services import spool
 
 
 def main() -> None:
@@ -65,7 +66,7 @@ def main() -> None:
         required_together=[("start", "end")],
         supports_check_mode=True,
     )
-    entry.finish(module, lambda: spool.read(**module.params))
+    finish(module, lambda: spool.read(**module.params))
 
 
 if __name__ == "__main__":

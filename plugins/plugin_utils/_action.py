@@ -6,17 +6,14 @@ import json
 import os
 import shlex
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import JoulelabError
 
 COLLECTION_ROOT = Path(__file__).resolve().parents[2]
-_PRIVILEGE_SIGNS = ("sudo", "privilege escalation", "become")
 
 
 def user_path(text: str) -> Path:
@@ -38,13 +35,6 @@ def bundle_argument(path: Path) -> str:
 def plain(value: Any) -> Any:
     """Ansible's subclasses of str, list and dict as the builtins, which libraries expect."""
     return json.loads(json.dumps(value, default=str))
-
-
-def require(*libraries: str) -> None:
-    """Fail now for a library that a later step needs, without the time that importing it takes."""
-    for name in libraries:
-        if find_spec(name) is None:
-            raise ModuleNotFoundError(name=name)
 
 
 class Action(ActionBase):
@@ -73,25 +63,6 @@ class Action(ActionBase):
             return {"failed": True, "msg": f"The Python library {error.name} is missing. Install it with: {command}"}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
-
-    def call(
-        self, name: str, arguments: dict[str, Any], variables: dict[str, Any], without_root: str
-    ) -> dict[str, Any]:
-        """Run a module on the task's host. `without_root` is the way out for a user who cannot become root there."""
-        try:
-            answer = self._execute_module(name, arguments, task_vars=variables)
-        except AnsibleConnectionFailure:
-            raise
-        except AnsibleError as error:
-            answer = {"failed": True, "msg": str(error)}
-        if not answer.get("failed"):
-            answer.pop("invocation", None)
-            return answer
-        said = " ".join(str(answer.get("module_stderr") or answer.get("module_stdout") or answer["msg"]).split())[-600:]
-        refused = any(sign in said.lower() for sign in _PRIVILEGE_SIGNS) and "joulelab_become" not in said
-        if self._connection.become and refused:
-            said = f"cannot become root ({said}). Allow sudo for this user, add --ask-become-pass, or {without_root}."
-        raise JoulelabError(said)
 
     def say(self, text: str) -> None:
         """Print for a person. Where standard output is for a program, print on standard error."""

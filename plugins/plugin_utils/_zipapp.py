@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import io
-import zipfile
-
+from ..module_utils._records import archive
 from ._action import COLLECTION_ROOT
 
 _SOURCE = COLLECTION_ROOT / "plugins" / "module_utils"
 
 
 def build(main: str) -> bytes:
-    """A zipapp that calls `main`, given as "joulelab.package.module:function". Equal sources give equal bytes."""
+    """A zipapp that calls `main`, given as "joulelab.package.module:function"."""
     module, function = main.split(":")
     members = {"__main__.py": f"from {module} import {function}\nraise SystemExit({function}())\n".encode()}
     members["joulelab/__init__.py"] = b""
@@ -19,8 +17,4 @@ def build(main: str) -> bytes:
         for path in _SOURCE.glob(pattern):
             members[f"joulelab/{path.relative_to(_SOURCE)}"] = path.read_bytes()
             members.setdefault(f"joulelab/{(path.parent / '__init__.py').relative_to(_SOURCE)}", b"")
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name in sorted(members):
-            archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED)
-    return content.getvalue()
+    return archive.pack(members)

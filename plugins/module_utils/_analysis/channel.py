@@ -12,7 +12,7 @@ from .libraries import np
 from .tables import in_order
 
 GAP_PERIODS = 3
-OVERFLOW = 1e15  # instruments say 9.9e37 for "no reading", and a probe's scale may since have been applied to it
+LARGEST_READING = 1e15  # far below an instrument's overflow, since a probe's scale may have been applied to that
 FROZEN_PERIODS = 10
 
 
@@ -32,7 +32,7 @@ class Channel:
     def __init__(self, meter: Meter, name: str, times: np.ndarray, values: np.ndarray) -> None:
         self.meter = meter
         self.wraps_at = meter.channels.get(name)
-        usable = np.abs(values) < OVERFLOW
+        usable = np.abs(values) < LARGEST_READING
         self.overflows = np.unique(times[~usable])
         usable &= np.isfinite(times)
         self.stamps, self.values = in_order(times[usable], values[usable])

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from .._records.bundle import Bundle
-from . import libraries
+from . import installed
 from .observation import observe
 
 
 def lost(bundle: Bundle) -> set[tuple[str, int]]:
     """(node, run) of each completed run or baseline for which some meter has no samples or a gap."""
-    libraries.require()
+    installed.require()
     return {
         (member.window.node, member.window.run)
         for observation in observe(bundle)

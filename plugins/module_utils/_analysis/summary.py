@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from .._records.bundle import Bundle
-from . import cells, columns, comparisons, graduated, knee, libraries, recommendations, replacement, rows
+from . import cells, columns, comparisons, graduated, installed, knee, recommendations, replacement, rows
 from .baselines import Baselines
 from .columns import Row
 from .observation import observe
@@ -21,7 +21,7 @@ class Summary:
 
 
 def summarize(bundles: list[Bundle], replace_on: Row | None = None) -> Summary:
-    libraries.require()
+    installed.require()
     labelled = dict(zip(_labels(bundles), bundles))
     runs, idle = [], []
     names = dict.fromkeys(columns.STANDARD_FACTORS)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import io
 import shutil
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 from .._node.runner.home import Home
+from .._records import archive
 
 
 def pack(home: Home, sweep: str) -> bytes:
@@ -19,11 +18,7 @@ def pack(home: Home, sweep: str) -> bytes:
                 name, content = str(path.relative_to(base)), path.read_bytes()
                 if len(content) >= len(found.get(name, b"")):  # a full disk leaves the longer copy in memory
                     found[name] = content
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in found.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
+    return archive.pack(found)
 
 
 def forget(home: Home, sweep: str, attempts: list[int]) -> None:

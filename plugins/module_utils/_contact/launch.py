@@ -15,12 +15,13 @@ from contextlib import suppress
 from typing import Any
 
 from .._errors import JoulelabError
-from .._node import daemons
+from .._node import command, daemons
 from .._node.runner.home import Home, read_if_there
 from .._records import files
 from .._services import systemd
 
-UNIT = "joulelab-runner"
+_UNIT, _RESTORE_UNIT = "joulelab-runner", "joulelab-restore.service"
+_PROPERTIES = ("Description=joulelab.storage sweep", "KillMode=mixed", "LimitNOFILE=65536")
 _START_S = 60
 _VERBS = ("run", "restore")
 
@@ -39,7 +40,9 @@ def start(home: Home, payload: bytes, options: dict[str, Any]) -> None:
     as_unit = options["as_unit"] and os.geteuid() == 0 and daemons.has_systemd()
     if as_unit:
         _restore_at_boot(home, restore)
-        _start_unit(run, restore, str(log))
+        # The log goes to memory, since the system journal is on a disk.
+        output = [f"StandardOutput=file:{log}", "StandardError=inherit"]
+        systemd.start_transient(_UNIT, run, restore, [*_PROPERTIES, *output])
     else:
         with log.open("wb") as stream:
             streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": stream, "stderr": stream}
@@ -68,27 +71,11 @@ def _restore_at_boot(home: Home, restore: list[str]) -> None:
         "[Unit]",
         "Description=Restore what a cut joulelab.storage sweep left changed",
         "After=local-fs.target cpufrequtils.service cpupower.service",
-        f"ConditionPathExists={str(home.original).replace('%', '%%')}",
+        f"ConditionPathExists={systemd.literal(home.original)}",
         "[Service]",
         "Type=oneshot",
         f"ExecStart={systemd.command_line(*restore)}",
     ]
-    unit = systemd.UNITS / "joulelab-restore.service"
-    link = systemd.UNITS / "multi-user.target.wants" / unit.name
-    if files.write_bytes(unit, "\n".join([*lines, ""]).encode(), 0o644) or not link.exists():
-        link.parent.mkdir(exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(unit)
-
-
-def _start_unit(run: list[str], restore: list[str], log: str) -> None:
-    afterwards = " ".join('"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in restore)
-    # The log goes to memory, since the system journal is on a disk.
-    properties = [f"ExecStopPost={afterwards}", f"StandardOutput=file:{log}", "StandardError=inherit"]
-    properties += ["KillMode=mixed", "LimitNOFILE=65536"]
-    argv = ["systemd-run", "--quiet", "--collect", f"--unit={UNIT}", "--description=joulelab.storage sweep"]
-    done = subprocess.run(
-        [*argv, *(f"--property={item}" for item in properties), *run], capture_output=True, check=False
-    )
-    if done.returncode:
-        raise JoulelabError(f"systemd did not start {UNIT}: {done.stderr.decode(errors='replace').strip()}")
+    text = "\n".join([*lines, "[Install]", "WantedBy=multi-user.target", ""])
+    if files.write_bytes(systemd.UNITS / _RESTORE_UNIT, text.encode(), 0o644) or not systemd.is_enabled(_RESTORE_UNIT):
+        command.run("systemctl", "enable", "--no-reload", _RESTORE_UNIT)

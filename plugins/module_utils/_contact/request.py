@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import base64
-import shutil
 import time
 from typing import Any
 
 from .._errors import JoulelabError
+from .._node import command
 from .._node.runner.home import Home, read_if_there
-from .._node.runner.processes import program_path
 from . import claim, evidence, launch
 
 
@@ -17,18 +16,12 @@ def serve(request: dict[str, Any]) -> dict[str, Any]:
     began, home = time.time(), Home(request["state_dir"], request["runtime_dir"])
     if request["state"] in ("observed", "released") and not home.memory.exists():
         return _answer(home, request, running=False)
-    try:
-        with home.lock(wait_s=120, name="contact"):
-            running = claim.running(home)
-            if running and request["state"] != "stopped":
-                claim.note_contact(home, began)
-            changed = not running and request["state"] != "observed" and _recover(home, request["state"])
-            return {"changed": changed, **_act(home, request, running)}
-    except PermissionError as error:
-        raise JoulelabError(
-            f"This user may not write {error.filename}. Set joulelab_become: true, or point joulelab_state_dir and "
-            "joulelab_runtime_dir at directories of the user's own."
-        ) from None
+    with home.lock(wait_s=120, name="contact"):
+        running = claim.running(home)
+        if running and request["state"] != "stopped":
+            claim.note_contact(home, began)
+        changed = not running and request["state"] != "observed" and _recover(home, request["state"])
+        return {"changed": changed, **_act(home, request, running)}
 
 
 def _recover(home: Home, state: str) -> bool:
@@ -69,5 +62,5 @@ def _answer(home: Home, request: dict[str, Any], running: bool) -> dict[str, Any
         "running": running,
         "held_by": claim.holder(home, request, running),
         "status": read_if_there(home.status) or {},
-        "programs": [name for name in request["programs"] if shutil.which(name, path=program_path())],
+        "programs": [name for name in request["programs"] if command.find(name)],
     }

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any, Callable
 
-from .._errors import JoulelabError
+from .._entry import finish
 from .._records import files
 
 
@@ -56,13 +56,11 @@ class Changes:
 
 
 def conclude(module: Any, work: Callable[[Changes], dict[str, Any]]) -> None:
-    """Ends a module with the work's result, or with a plain message."""
+    """Ends a module with the work's result, and the changes that it made."""
     changes = Changes(module.check_mode)
-    try:
-        result = work(changes)
-    except JoulelabError as error:
-        module.fail_json(msg=str(error), changed=bool(changes.made))
-    except OSError as error:
-        module.fail_json(msg=f"{error}. Check that it exists, and that this user may change it.")
-    else:
-        module.exit_json(changed=bool(changes.made), changes=changes.made, diff=changes.diff, **result)
+    finish(
+        module,
+        lambda: {"changes": changes.made, "diff": changes.diff, **work(changes)},
+        "It takes root: run the task with become: true.",
+        so_far=lambda: {"changed": bool(changes.made)},
+    )

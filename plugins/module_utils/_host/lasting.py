@@ -12,12 +12,13 @@ from .._errors import JoulelabError
 from .._node import command, daemons
 from .._node.cpu import capabilities, control, setting
 from .._records import files
+from .._services import systemd
 from .boot import formats
 from .changes import Changes, read
 from .cpu import set_now
 
 SERVICE = "joulelab-cpufreq.service"
-UNIT = Path("/etc/systemd/system") / SERVICE
+UNIT = systemd.UNITS / SERVICE
 SETTING = Path("/etc/joulelab/cpufreq.json")
 PROGRAM = Path("/usr/local/lib/joulelab/cpufreq.pyz")
 ORIGINAL = Path("/var/lib/joulelab-cpufreq/original.json")
@@ -36,7 +37,7 @@ def _unit(governor: str | None) -> str:
         "StartLimitIntervalSec=120\nStartLimitBurst=5\n\n"
         "[Service]\nType=oneshot\nRemainAfterExit=yes\n"
         f"{cpupower if governor else ''}"
-        f"ExecStart={sys.executable} {PROGRAM} {SETTING}\n"
+        f"ExecStart={systemd.command_line(sys.executable, PROGRAM, SETTING)}\n"
         "# The cpufreq driver may be a module that loads late.\nRestart=on-failure\nRestartSec=5\n\n"
         "[Install]\nWantedBy=multi-user.target\n"
     )
@@ -74,7 +75,7 @@ def install(root: Path, wanted: dict[str, Any], program: bytes, changes: Changes
     if not PROGRAM.exists() or PROGRAM.read_bytes() != program:
         changes.do(f"write {PROGRAM}", files.write_bytes, PROGRAM, program, 0o644)
     written = changes.file(UNIT, _unit(governor))
-    if written or not (UNIT.parent / "multi-user.target.wants" / SERVICE).is_symlink():
+    if written or not systemd.is_enabled(SERVICE):
         changes.do(f"enable {SERVICE}", command.run, "systemctl", "enable", SERVICE)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 from urllib.parse import quote
@@ -14,12 +16,27 @@ from .journal import Window
 from .meter import Meter
 
 FORMAT = 1
-COLLECTION_VERSION = "1.0.0"
+COLLECTION_VERSION = "1.1.0"
 
 
 def file_name(text: str) -> str:
     """A user's name as one harmless path component. Different names stay different."""
     return re.sub(r"^\.", "%2E", quote(text, safe=""))
+
+
+@contextmanager
+def exclusive(path: Path, for_sweep: bool = False) -> Iterator[None]:
+    """Whoever changes a manifest takes turns: imports, and controllers that attend to different nodes of one sweep."""
+    lock = path / "raw" / ".lock"  # unlike a directory, a file can be locked across machines
+    if for_sweep:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        lock.touch()
+    with ExitStack() as stack:
+        if path.is_dir():  # an import's new bundle appears by a single rename
+            descriptor = os.open(lock, os.O_WRONLY) if lock.exists() else os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 class Bundle:
@@ -54,8 +71,13 @@ class Bundle:
         return cls(path, manifest)
 
     @classmethod
+    def draft(cls, path: Path, manifest: dict[str, Any]) -> Bundle:
+        """A new one that is not yet saved."""
+        return cls(path, {"format": FORMAT, "collection_version": COLLECTION_VERSION, "id": path.name, **manifest})
+
+    @classmethod
     def create(cls, path: Path, manifest: dict[str, Any]) -> Bundle:
-        bundle = cls(path, {"format": FORMAT, "collection_version": COLLECTION_VERSION, "id": path.name, **manifest})
+        bundle = cls.draft(path, manifest)
         bundle.save()
         return bundle
 

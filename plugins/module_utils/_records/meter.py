@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 SCOPES = ("wall", "board", "cpu", "dram", "disk")
+OVERFLOW = 9.9e37  # how instruments say "no reading"
+ENOUGH_READINGS = 5  # in a window; fewer get a warning
 
 
 @dataclass
@@ -34,6 +36,11 @@ class Meter:
     # The host whose clock stamps the samples. None when they are already on the nodes' clock, as in imports.
     clock: str | None = None
     details: dict[str, Any] = field(default_factory=dict)  # for the method section; never a secret
+
+    @property
+    def spacing_s(self) -> float:
+        """The usual time from one new value to the next; 0 if it is not declared."""
+        return max(self.period_s or 0, self.interval_s or 0)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Meter:

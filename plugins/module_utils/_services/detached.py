@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Callable
 
-from .service import SEARCH_PATH, Service, live_pid
+from .._node.command import search_path
+from .service import Service, live_pid
 
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:
@@ -31,7 +32,7 @@ def spawn(argv: list[str], pid_file: Path, output: Path, environment: dict[str, 
         process = subprocess.Popen(
             argv,
             cwd=pid_file.parent,
-            env={"PATH": SEARCH_PATH, "HOME": str(pid_file.parent), **environment},
+            env={"PATH": search_path(), "HOME": str(pid_file.parent), **environment},
             stdin=subprocess.DEVNULL,
             stdout=stream,
             stderr=stream,

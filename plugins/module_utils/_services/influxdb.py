@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import socket
 import tempfile
 from contextlib import closing, suppress
@@ -13,12 +12,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._errors import JoulelabError
-from .._node import web
+from .._node import command, web
 from .._node.influx import Client, identifier
 from .._records import files
 from . import control, influxdb_access
 from .lease import Lease
-from .service import Service, run, which
+from .service import Service
 
 
 def unpacked(cache_dir: Path) -> str:
@@ -27,8 +26,8 @@ def unpacked(cache_dir: Path) -> str:
     if not program.is_file():
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                run("apt-get", "download", "influxdb", cwd=Path(scratch))
-                run("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
+                command.run("apt-get", "download", "influxdb", cwd=Path(scratch))
+                command.run("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
             except JoulelabError as error:
                 raise JoulelabError(
                     f"Cannot get InfluxDB from the distribution. {error} Run apt-get update, or set influxdb_program "
@@ -106,10 +105,10 @@ def _lasting(service: Service, options: dict[str, Any]) -> dict[str, Any]:
             "InfluxDB as a service needs root on the collector. Set joulelab_become: false only for the nodes that "
             "have no sudo, or set influxdb_url to an InfluxDB that you have."
         )
-    program = options["program"] or which("influxd")
+    program = options["program"] or command.find("influxd")
     if not program:
-        return {"changed": True, "wants_package": True, "apt": bool(which("apt-get"))}
-    if not shutil.which(program):
+        return {"changed": True, "wants_package": True, "apt": bool(command.find("apt-get"))}
+    if not command.find(program):
         raise JoulelabError(f"The collector has no program {program}. Correct influxdb_program.")
     if service.add_user() and service.check_mode:
         return {"changed": True}

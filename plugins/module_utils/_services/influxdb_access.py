@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import JoulelabError
+from .._node.command import run
 from .._node.influx import Client, DatabaseError, identifier, quote
 from .._records import files
-from .service import Service, make_parent, run
+from .service import Service, make_parent
 
 _PRIVILEGES = {"node": "WRITE", "reader": "READ"}
 

@@ -5,41 +5,13 @@ from __future__ import annotations
 import grp
 import os
 import pwd
-import shutil
-import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._errors import JoulelabError
+from .._node.command import run
 from .._records import files
-
-SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"])
-
-
-def which(program: str) -> str | None:
-    return shutil.which(program, path=SEARCH_PATH)
-
-
-def run(*argv: str | Path, cwd: Path | None = None, environment: dict[str, str] | None = None) -> str:
-    """The command's output. Raises with its last lines if it fails."""
-    try:
-        done = subprocess.run(
-            [str(word) for word in argv],
-            cwd=cwd,
-            env={**os.environ, "PATH": SEARCH_PATH, **(environment or {})},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
-    except OSError as error:
-        raise JoulelabError(f"Cannot run {argv[0]}: {error.strerror}.") from None
-    if done.returncode:
-        last = " ".join((done.stderr or done.stdout).strip().splitlines()[-3:])
-        raise JoulelabError(f"{Path(argv[0]).name} failed: {last}")
-    return done.stdout
 
 
 def live_pid(pid_file: Path, marker: str = "") -> int | None:

@@ -1,24 +1,51 @@
-"""A service as a systemd unit."""
+"""A service as a systemd unit, and the syntax of units."""
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from .._errors import JoulelabError
+from .._node.command import CommandError, find, run
 from .._records import files
-from .service import Service, run, which
+from .service import Service
 
 UNITS = Path("/etc/systemd/system")
 
 
-def _words(*words: object) -> str:
-    escaped = (str(word).replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") for word in words)
-    return " ".join(f'"{word}"' for word in escaped)
+def _quoted(word: object) -> str:
+    return '"' + str(word).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def command_line(program: str, *arguments: object) -> str:
-    return (which(program) or program) + " " + _words(*arguments).replace("$", "$$")
+def literal(text: object) -> str:
+    """In a unit's file, a per cent sign starts a specifier."""
+    return str(text).replace("%", "%%")
+
+
+def _command(program: object, *arguments: object) -> str:
+    path = find(str(program)) or str(program)
+    first = path if re.fullmatch(r"[\w/.-]+", path, re.ASCII) else _quoted(path)
+    return " ".join([first, *(_quoted(word).replace("$", "$$") for word in arguments)])
+
+
+def command_line(program: object, *arguments: object) -> str:
+    """For ExecStart and its like, in a unit's file."""
+    return literal(_command(program, *arguments))
+
+
+def is_enabled(unit: str) -> bool:
+    return (UNITS / "multi-user.target.wants" / unit).exists()
+
+
+def start_transient(unit: str, argv: list[str], afterwards: list[str], properties: list[str]) -> None:
+    """A unit with no file. `afterwards` runs when it has ended, in whatever way."""
+    options = (f"--property={item}" for item in [f"ExecStopPost={_command(*afterwards)}", *properties])
+    arguments = (word.replace("$", "$$") for word in argv[1:])
+    try:
+        run("systemd-run", "--quiet", "--collect", f"--unit={unit}", *options, argv[0], *arguments)
+    except CommandError as error:
+        raise JoulelabError(f"systemd did not start {unit}: {error.said}") from None
 
 
 def unit_text(service: Service) -> str:
@@ -41,8 +68,8 @@ def unit_text(service: Service) -> str:
         "[Service]",
         f"User={user}",
         f"SupplementaryGroups={' '.join(service.existing_groups())}",
-        f"WorkingDirectory=-{str(service.directory).replace('%', '%%')}",
-        *(f"Environment={_words(f'{name}={value}')}" for name, value in service.environment.items()),
+        f"WorkingDirectory=-{literal(service.directory)}",
+        *(f"Environment={literal(_quoted(f'{name}={value}'))}" for name, value in service.environment.items()),
         *(f"ExecStartPre=+{command}" for command in preparations),
         f"ExecStart={command_line(*service.argv)}",
         f"AmbientCapabilities={capabilities}",
@@ -65,8 +92,7 @@ def _path(service: Service) -> Path:
 
 
 def is_current(service: Service) -> bool:
-    enabled = (UNITS / "multi-user.target.wants" / _path(service).name).exists()
-    return enabled and _path(service).read_text() == unit_text(service)
+    return is_enabled(_path(service).name) and _path(service).read_text() == unit_text(service)
 
 
 def start(service: Service) -> None:

@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import JoulelabError
+from .._node import command
 from .._records import files
 from . import control
 from .lease import Lease
-from .service import Service, live_pid, make_parent, run, which
+from .service import Service, live_pid, make_parent
 
 
 def _program(options: dict[str, Any], check_mode: bool) -> str | None:
-    installed = which("telegraf") if options["use_installed"] else None
+    installed = command.find("telegraf") if options["use_installed"] else None
     if installed or not options["program"]:
         return installed
     program = Path(options["program"])
@@ -38,9 +39,9 @@ def _approve(service: Service, contents: dict[Path, bytes]) -> None:
             Path(draft, path.name).write_bytes(content)
         try:
             argv = (service.argv[0], "config", "check", "--config", Path(draft, "telegraf.conf"))
-            run(*argv, environment={**service.environment, "JOULELAB_HOME": draft})
-        except JoulelabError as error:
-            reason = str(error).rpartition("telegraf.conf failed: ")[2].rpartition(" E! ")[2].rstrip(".")
+            command.run(*argv, environment={**service.environment, "JOULELAB_HOME": draft})
+        except command.CommandError as error:
+            reason = error.said.rpartition("telegraf.conf failed: ")[2].rpartition(" E! ")[2].rstrip(".")
             raise JoulelabError(
                 f"{service.argv[0]} rejects its configuration: {reason}. Check any input that you wrote yourself, and "
                 "that this is Telegraf 1.32 or later for this machine; telegraf_source: build makes a fitting one."
@@ -49,7 +50,7 @@ def _approve(service: Service, contents: dict[Path, bytes]) -> None:
 
 def _is_missing(need: str) -> bool:
     kind, name = need.split(":")
-    return not (which(name) if kind == "program" else importlib.util.find_spec(name))
+    return not (command.find(name) if kind == "program" else importlib.util.find_spec(name))
 
 
 def ensure(options: dict[str, Any], check_mode: bool) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from ...module_utils._records import journal
 from ...module_utils._records.bundle import Bundle
 from ...module_utils._records.meter import Meter
-from .._meters import schema
 
 Span = tuple[float, float]
 
@@ -58,7 +57,7 @@ class Spans:
 
     def of_meter(self, meter: Meter) -> list[Span]:
         """On the meter's clock, with the samples on either side that the edges are interpolated from."""
-        margin = 3 * schema.spacing_s(meter) + 0.1
+        margin = 3 * meter.spacing_s + 0.1
         spans = []
         for node in meter.nodes:
             for start, end in self.of_node(node):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import signal
 
 from ...module_utils._records.journal import Window
-from .quantities import OVERFLOW
+from ...module_utils._records.meter import OVERFLOW
 
 _MOST_STEPS = 2**20
 _LEAST_CORRELATION = 0.6

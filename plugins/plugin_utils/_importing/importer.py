@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import datetime
-import fcntl
 import itertools
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._errors import JoulelabError
-from ...module_utils._records.bundle import COLLECTION_VERSION, FORMAT, Bundle
+from ...module_utils._records.bundle import Bundle, exclusive
 from ...module_utils._records.journal import Window
 from .._documents import Document, Keys
 from . import description, fio_runs, logs, meters, sources, store, table_runs
@@ -36,9 +34,10 @@ def run(source: Path, target: Path | None, results_dir: Path, check_only: bool =
     name = str(document.data.get("name", source.stem))
     now = datetime.datetime.now(datetime.UTC)
     path = target.resolve() if target else _unused(results_dir, now, name)
-    with _locked(path):
+    with exclusive(path):
         exists = path.exists() and not (path.is_dir() and not any(path.iterdir()))
-        bundle = Bundle.open(path) if exists else Bundle(path, _manifest(path, name, now))
+        manifest = {"kind": "import", "name": name, "created": f"{now:%Y-%m-%dT%H:%M:%SZ}"}
+        bundle = Bundle.open(path) if exists else Bundle.draft(path, manifest)
         if not exists and not document.data["runs"]:
             document.fail([], "it lists no `runs`. Add them, or name the bundle that has them with -e bundle=DIR.")
         if bundle.manifest.get("kind") == "sweep" and (document.data["runs"] or document.data["idle"]):
@@ -52,26 +51,10 @@ def run(source: Path, target: Path | None, results_dir: Path, check_only: bool =
     return outcome
 
 
-def _manifest(path: Path, name: str, now: datetime.datetime) -> dict[str, Any]:
-    versions = {"format": FORMAT, "collection_version": COLLECTION_VERSION}
-    return {**versions, "id": path.name, "kind": "import", "name": name, "created": f"{now:%Y-%m-%dT%H:%M:%SZ}"}
-
-
 def _unused(results_dir: Path, now: datetime.datetime, name: str) -> Path:
     stem = f"{now:%Y%m%d-%H%M%S}-" + re.sub(r"[^\w.-]+", "-", name)[:60]
     paths = (results_dir.resolve() / (stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
     return next(path for path in paths if not path.exists())
-
-
-@contextlib.contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """Two imports into one bundle take turns. A new bundle needs no lock, as it appears by a single rename."""
-    with contextlib.ExitStack() as stack:
-        if path.is_dir():
-            descriptor = os.open(path, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
 
 
 @contextlib.contextmanager

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...module_utils._errors import JoulelabError
+from ...module_utils._records.meter import OVERFLOW
 from . import dates, quantities, table, times
-from .quantities import OVERFLOW
 from .table import Table
 
 KINDS = ("watts", "volts", "amps", "joules")

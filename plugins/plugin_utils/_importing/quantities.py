@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...module_utils._errors import JoulelabError
+from ...module_utils._records.meter import OVERFLOW
 from . import numbers
 from .table import Table, folded
-
-OVERFLOW = 9.9e37  # how instruments say "no reading"
 
 # No storage test draws megawatts, so MW is mW in capitals or a mistake, and is refused.
 _PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "m": 1e-3, "u": 1e-6, "\u03bc": 1e-6, "n": 1e-9}

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...module_utils._errors import JoulelabError
 from ...module_utils._records.journal import Window
+from ...module_utils._records.meter import OVERFLOW
 from . import quantities, table, times
 from .runs import UNNUMBERED, Found, identity
 from .table import Table, folded
@@ -74,7 +75,7 @@ def read(path: Path, entry: dict[str, Any]) -> tuple[list[Found], Table]:
 
 
 def _window(row: dict[str, Any], origin: str) -> Window:
-    unknown = [name for name in _AMOUNTS if name in row and not 0 <= row[name] < quantities.OVERFLOW]
+    unknown = [name for name in _AMOUNTS if name in row and not 0 <= row[name] < OVERFLOW]
     for name in unknown:
         if not math.isnan(row[name]) or name == "bs_bytes":
             raise JoulelabError(f"{origin}: {name} cannot be {row[name]:g}. Correct the cell.")

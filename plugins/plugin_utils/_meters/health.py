@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from itertools import pairwise
 
-from ...module_utils._records.meter import Meter
+from ...module_utils._records.meter import OVERFLOW, Meter
 from .._influx.database import Database, quote
 from . import catalog, schema
 from .source import key_of
@@ -20,7 +20,7 @@ Samples = dict[str, list[tuple[float, float]]]  # by channel: epoch seconds and 
 
 
 def patience_s(meter: Meter) -> float:
-    return 3 * schema.spacing_s(meter) + schema.delay_s(meter)
+    return 3 * meter.spacing_s + schema.delay_s(meter)
 
 
 def recent(database: Database, meters: list[Meter], since: float) -> dict[str, Samples]:
@@ -47,7 +47,7 @@ def silent(database: Database, meters: list[Meter]) -> list[Meter]:
 
 
 def _watts(meter: Meter, samples: list[tuple[float, float]], wrap: float | None) -> float:
-    if meter.reading != "counter" or abs(samples[-1][1]) >= schema.OVERFLOW:
+    if meter.reading != "counter" or abs(samples[-1][1]) >= OVERFLOW:
         return samples[-1][1]
     steps = [after[1] - before[1] for before, after in pairwise(samples)]
     return sum(step + (wrap or 0) * (step < 0) for step in steps) / (samples[-1][0] - samples[0][0])
@@ -59,7 +59,7 @@ def watts(meter: Meter, samples: Samples) -> float:
 
 def implausible(meter: Meter, power: float) -> str | None:
     """Why this cannot be what a running machine draws."""
-    if abs(power) >= schema.OVERFLOW:
+    if abs(power) >= OVERFLOW:
         return "it reports an overflow. Choose a larger range on the instrument."
     if power < 0:
         return f"it reads {power:.4g} W. Turn the sensor round, or give it a negative scale."

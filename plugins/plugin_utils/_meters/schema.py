@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from ...module_utils._records.meter import Meter
 
-OVERFLOW = 9.9e37  # what instruments say for "no data"
-
 
 def field_of(meter: Meter) -> str:
     return "joules" if meter.reading == "counter" else "watts"
@@ -18,11 +16,6 @@ def tags(meter: Meter, channel: str) -> dict[str, str]:
 
 def polled_by_collector(meter: Meter) -> bool:
     return "polled_from" in meter.details
-
-
-def spacing_s(meter: Meter) -> float:
-    """The usual time from one new value to the next."""
-    return max(meter.period_s or 0, meter.interval_s or 0)
 
 
 def delay_s(meter: Meter) -> float:

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Any
 
 from ...module_utils._node.workloads import kinds
+from .._report.words import count
 from .._units import show_bytes, show_duration
 from . import review
 from .lab import Lab
@@ -34,7 +35,7 @@ def text(plan: Plan, lab: Lab, figures: dict[str, Any], list_runs: bool) -> str:
     kind = "Trial of" if experiment.trial_s else "Experiment"
     left = " left" if plan.attempt > 1 else ""
     lines = [
-        f"{kind} {experiment.name}: {figures['runs']:,} runs{left}, "
+        f"{kind} {experiment.name}: {count(figures['runs'], 'run')}{left}, "
         f"{experiment.repetitions} of each combination, in rounds shuffled from seed {experiment.seed}",
         f"Estimated time:   {show_duration(figures['estimated_seconds'])}",
         f"To be written:    about {show_bytes(figures['bytes_to_write'])}",
@@ -53,8 +54,8 @@ def text(plan: Plan, lab: Lab, figures: dict[str, Any], list_runs: bool) -> str:
     if list_runs:
         sections = {"Runs, in order": _runs(plan), **sections}
     for title, entries in sections.items():
-        count = figures["runs"] if title.startswith("Runs") else len(entries)
-        more = [f"... and {count - _MOST_LINES:,} more"] if count > _MOST_LINES else []
+        total = figures["runs"] if title.startswith("Runs") else len(entries)
+        more = [f"... and {total - _MOST_LINES:,} more"] if total > _MOST_LINES else []
         lines += ["", f"{title}:", *(f"  {entry}" for entry in entries[:_MOST_LINES] + more)] if entries else []
     return "\n".join(["", *lines, ""])
 
@@ -95,15 +96,15 @@ def _seconds(plan: Plan, group: Group) -> float:
     experiment = plan.experiment
     fill_s = max(sum(review.file_bytes(plan, node).values()) for node in group.nodes) / kinds.TYPICAL_BYTES_PER_S
     return fill_s + sum(
-        count
+        times
         * (experiment.rest_s + (experiment.idle_s if index is None else kinds.expected_s(experiment.workloads[index])))
-        for index, count in Counter(step.workload for step in group.steps).items()
+        for index, times in Counter(step.workload for step in group.steps).items()
     )
 
 
 def _written(plan: Plan, group: Group) -> int:
     total = float(sum(sum(review.file_bytes(plan, node).values()) for node in group.nodes))
-    for index, count in Counter(step.workload for step in group.steps if step.workload is not None).items():
+    for index, times in Counter(step.workload for step in group.steps if step.workload is not None).items():
         workload = plan.experiment.workloads[index]
         factors, needs = workload["factors"], kinds.demand(workload)
         paced = min(factors.get("rate_bytes_per_s", 1e18), factors.get("rate_iops", 1e18) * factors.get("bs_bytes", 1))
@@ -111,5 +112,5 @@ def _written(plan: Plan, group: Group) -> int:
             kinds.TYPICAL_BYTES_PER_S * factors.get("load_percent", 100) / 100, paced * factors.get("numjobs", 1)
         )
         moved = needs.least_s * speed if needs.bytes is None else needs.bytes
-        total += count * needs.write_share * moved * (len(group.nodes) if group.mode == "together" else 1)
+        total += times * needs.write_share * moved * (len(group.nodes) if group.mode == "together" else 1)
     return round(total)

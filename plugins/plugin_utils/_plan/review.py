@@ -8,12 +8,12 @@ from typing import Any
 from ...module_utils._errors import JoulelabError
 from ...module_utils._node.runner.scratch import SPARE_BYTES, files_needed
 from ...module_utils._node.workloads import kinds
+from ...module_utils._records.meter import ENOUGH_READINGS
 from .._documents import likely
 from .._units import show_bytes
 from .lab import Lab
 from .plan import Plan
 
-_READINGS_WANTED = 5
 _OLDEST_FIO = (3, 16)
 _FIO_FOR_PAUSES = (3, 31)
 
@@ -91,7 +91,7 @@ def _unknown_goal_meter(plan: Plan, lab: Lab) -> Iterator[str]:
 def doubts(plan: Plan, lab: Lab) -> list[str]:
     found, working = list(lab.warnings), plan.working()
     for meter in lab.meters:
-        period_s = max(meter.period_s or 0, meter.interval_s or 0)
+        period_s = meter.spacing_s
         lengths = [
             kinds.expected_s(workload)
             for node in meter.nodes
@@ -100,8 +100,8 @@ def doubts(plan: Plan, lab: Lab) -> list[str]:
             for workload in workloads
         ]
         shortest_s = min(filter(None, lengths), default=float("inf"))
-        if shortest_s < _READINGS_WANTED * period_s:
-            mend = f"Make them last {_READINGS_WANTED * period_s:g} s or more."
+        if shortest_s < ENOUGH_READINGS * period_s:
+            mend = f"Make them last {ENOUGH_READINGS * period_s:g} s or more."
             if plan.experiment.trial_s:
                 mend = "That is usual in a trial: expect the verdict 'few samples', or 'too few samples'."
             found.append(

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -28,15 +25,6 @@ def latest(bundle: Bundle) -> Plan:
     plan = Plan.from_record(files.read_json(paths[-1]))
     plan.experiment.files = {path.name: path.read_bytes() for path in (bundle.raw / "files").glob("*")}
     return plan
-
-
-@contextmanager
-def exclusive(path: Path) -> Iterator[None]:
-    """Two controllers may attend to different nodes of one sweep."""
-    (path / "raw").mkdir(parents=True, exist_ok=True)
-    with (path / "raw" / ".lock").open("a") as stream:
-        fcntl.flock(stream, fcntl.LOCK_EX)
-        yield
 
 
 def save(path: Path, plan: Plan, lab: Lab) -> Bundle:

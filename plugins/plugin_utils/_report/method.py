@@ -67,8 +67,8 @@ def _procedure(bundle: Bundle, described: dict[str, Any], cells: list[dict[str, 
 def _meter(meter: Meter) -> str:
     verb = "estimated" if meter.origin == "estimated" else "measured"
     facts = [meter.type, _READINGS.get(meter.reading, meter.reading)]
-    if step := max(meter.period_s or 0, meter.interval_s or 0):
-        facts.append(f"every {step:g} s")
+    if meter.spacing_s:
+        facts.append(f"every {meter.spacing_s:g} s")
     facts += [
         f"in steps of {size:g} {unit}" for size, unit in ((meter.resolution_w, "W"), (meter.resolution_j, "J")) if size
     ]

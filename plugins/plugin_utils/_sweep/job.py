@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import json
-import zipfile
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._records import files
+from ...module_utils._records import archive, files
 from .. import _zipapp
 from .._plan.lab import Lab
 from .._plan.plan import Plan
@@ -41,13 +39,5 @@ def write_all(directory: Path, plan: Plan, lab: Lab, maxima: dict[str, dict], co
         }
         members = {"runner.pyz": runner, **{f"job/files/{name}": data for name, data in plan.experiment.files.items()}}
         paths[node] = str(directory / f"{index}.zip")
-        files.write_bytes(Path(paths[node]), _zip({**members, "job.json": json.dumps(job).encode()}), 0o600)
+        files.write_bytes(Path(paths[node]), archive.pack({**members, "job.json": json.dumps(job).encode()}), 0o600)
     return paths
-
-
-def _zip(members: dict[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return packed.getvalue()

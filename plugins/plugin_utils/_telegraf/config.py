@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._node.influx import Client
+from ...module_utils._records.meter import OVERFLOW
 from .._meters import parts, schema
 from .._meters.source import Source
 from .toml import Expanded, table
@@ -92,7 +93,7 @@ def _script(agent: Agent) -> str:
     }
     extractors = ", ".join(f'"{name}": {name}' for name in sorted({source.extract for source in agent.sources}))
     # JSON in ASCII, as a JSON string, is a valid Starlark string.
-    constants = {"SOURCES": sources, "NODE": agent.host}
+    constants = {"SOURCES": sources, "NODE": agent.host, "OVERFLOW": OVERFLOW}
     return "\n".join(
         [
             Path(__file__).with_name("convert.star").read_text(),

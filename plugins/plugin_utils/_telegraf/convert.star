@@ -1,10 +1,9 @@
 # Turns what the inputs report into the measurements `power` and `conditions`.
-# SOURCES, EXTRACTORS, NODE and the meter types' own functions are appended to this script.
+# SOURCES, EXTRACTORS, NODE, OVERFLOW and the meter types' own functions are appended to this script.
 
 load("json.star", "json")
 load("logging.star", "log")
 
-OVERFLOW = 9.9e37  # what instruments say for "no data"; it is passed on unscaled, for the analysis to judge
 
 state = {}
 
@@ -72,7 +71,7 @@ def power(metric, source):
         for name in channel["readings"]:
             value *= raw[name]
         if [name for name in channel["readings"] if abs(raw[name]) >= OVERFLOW]:
-            value = OVERFLOW
+            value = OVERFLOW  # unscaled, for the analysis to judge
         points.append(point("power", channel["tags"], source["field"], value, metric.time))
     return points
 

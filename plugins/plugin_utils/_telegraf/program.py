@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
-import shutil
 import tarfile
 import tempfile
 from collections.abc import Callable
@@ -13,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._errors import JoulelabError
+from ...module_utils._node.command import find, run
 from ...module_utils._records import files
-from ...module_utils._services.service import run
 from .._action import user_path
 from .._documents import likely
 from .._meters.source import Source
@@ -124,7 +123,7 @@ class Program:
             else:
                 files.write_bytes(target, path.read_bytes(), 0o755)
             return
-        if source == "build" or (source == "auto" and shutil.which("go")):
+        if source == "build" or (source == "auto" and find("go")):
             try:
                 self._build(target, go_target)
                 return

@@ -10,7 +10,7 @@ from ansible.module_utils.urls import open_url
 
 from ...module_utils._errors import JoulelabError
 from ...module_utils._node import web
-from ...module_utils._services.service import run
+from ...module_utils._node.command import run
 
 
 def _save(url: str, path: Path) -> Path:

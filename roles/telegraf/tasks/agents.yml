@@ -1,5 +1,5 @@
 ---
-- name: Have Telegraf on the node {{ __telegraf_state | default("started") }}
+- name: Set the node's Telegraf to {{ __telegraf_state | default('started') }}
   joulelab.storage.telegraf_agent:
     agent: node
     state: "{{ __telegraf_state | default('started') }}"
@@ -12,7 +12,7 @@
     settings: "{{ __telegraf_settings }}"
   register: telegraf_node
 
-- name: Have Telegraf for the network meters {{ __telegraf_state | default("started") }}  # noqa: run-once[task]
+- name: Set the collector's Telegraf to {{ __telegraf_state | default('started') }}  # noqa: run-once[task]
   joulelab.storage.telegraf_agent:
     agent: collector
     state: "{{ __telegraf_state | default('started') }}"

@@ -19,7 +19,7 @@ def test_import_under_a_limit_to_a_host_that_is_never_contacted(desk):
     desk.write("hosts", "[nodes]\nfar ansible_host=127.0.0.1 ansible_port=1 ansible_become=true\nother\n")
     output = playbook("import", "-i", "hosts", "--limit", "far", cwd=desk.folder, source="import.yml")
     bundle = desk.folder / "results/latest"
-    assert "Read 2 new run(s) and 50 power sample(s)" in output
+    assert "Read 2 new runs and 50 power samples" in output
     with (bundle / "runs.csv").open() as stream:
         assert [float(row["joules"]) for row in csv.DictReader(stream)] == [205, 205]
     assert (bundle / "report.html").is_file()

@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._records.line_protocol import line
-from ansible_collections.joulelab.storage.plugins.plugin_utils import _dashboard
+from ansible_collections.joulelab.storage.plugins.plugin_utils._report import dashboard
 from support.ansible import ROOT, playbook
 from support.bundles import EPOCH, Builder
 from support.meter_daemons import Influx
@@ -48,7 +48,7 @@ def test_every_query_returns_what_was_written(influxdb, tmp_path):
     influxdb.client().write(live_points())
     for day, watts in ((1, 20), (2, 25), (2, 25)):
         influxdb.client().write(
-            _dashboard.points(summarized(tmp_path / str(day), f"2025-06-1{day}T02:00:00+00:00", watts))
+            dashboard.points(summarized(tmp_path / str(day), f"2025-06-1{day}T02:00:00+00:00", watts))
         )
 
     def ask(query, *columns, since=0):

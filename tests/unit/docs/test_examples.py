@@ -81,6 +81,13 @@ def test_a_command_names_what_exists(text):
         assert (ROOT / path).exists()
 
 
+def test_the_modules_examples_name_shipped_experiments():
+    pages = "".join(path.read_text() for path in ROOT.glob("plugins/modules/*.py"))
+    names = re.findall(r"\bexperiment: ([\w-]+)", pages)
+    assert names
+    assert all(map(experiment.find, names))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -1,10 +1,11 @@
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
-from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle
+from ansible_collections.joulelab.storage.plugins.module_utils._records.bundle import Bundle, exclusive
 from ansible_collections.joulelab.storage.plugins.module_utils._records.journal import Window
 from ansible_collections.joulelab.storage.plugins.module_utils._records.meter import Meter
 from support.importing import METER, NOON, RUNS
@@ -58,6 +59,19 @@ def test_a_log_is_added_to_a_sweep(desk):
     desk.fio(5)
     with pytest.raises(JoulelabError, match="only meters can be added"):
         desk.run(runs=[RUNS])
+
+
+def test_an_import_waits_for_a_sweep_that_is_changing_the_bundle(desk):
+    desk.fio(5)
+    desk.log(lambda time: 5, range(30))
+    desk.run(runs=[RUNS])
+    with ThreadPoolExecutor() as pool, exclusive(desk.bundle, for_sweep=True):
+        bundle = Bundle.open(desk.bundle)
+        assert not wait([pool.submit(desk.run, meters=[METER])], timeout=1).done
+        bundle.manifest["partial"] = True
+        bundle.save()
+    manifest = Bundle.open(desk.bundle).manifest
+    assert (manifest["partial"], len(manifest["meters"])) == (True, 1)
 
 
 @pytest.mark.parametrize("existing", [False, True])

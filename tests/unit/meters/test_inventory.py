@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._errors import JoulelabError
-from ansible_collections.joulelab.storage.plugins.module_utils._services import sensors
+from ansible_collections.joulelab.storage.plugins.module_utils._host import sensors
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters import lab
 from support import sensor_trees as trees
 
@@ -14,7 +14,7 @@ WEB = {"type": "http", "address": "plug.example.org"}
 @pytest.fixture
 def describe(tmp_path):
     def describe(*meters, shared=(), change=lambda found: None):
-        found = sensors.probe(str(tmp_path), [])
+        found = sensors.probe(tmp_path, [])
         found["pmic"] = {"program": None, "reply": ""}
         found["ipmi"] = {"device": None, "permitted": True, "program": None, "reply": ""}
         change(found)
@@ -161,4 +161,4 @@ def test_two_chips_of_a_kind_must_be_told_apart(describe, tmp_path):
 def test_a_drives_thermometer_is_never_asked(tmp_path):
     for number, name in enumerate(("drivetemp", "nvme", "k10temp")):
         trees.hwmon(tmp_path, number, str(number), name=name, temp1_input=40000)
-    assert [item["source"] for item in sensors.probe(str(tmp_path), [])["conditions"]] == ["k10temp-2"]
+    assert [item["source"] for item in sensors.probe(tmp_path, [])["conditions"]] == ["k10temp-2"]

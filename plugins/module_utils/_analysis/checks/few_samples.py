@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ..._records.meter import ENOUGH_READINGS
 from ..observation import Observation
 from .finding import Finding, invalid, warning
 
-LEAST, ENOUGH = 2, 5
+LEAST = 2
 
 
 def check(observation: Observation) -> Finding | None:
@@ -15,4 +16,4 @@ def check(observation: Observation) -> Finding | None:
     detail = f"{reading.samples} in {observation.window_s:.3g} s, so make the runs longer or use a faster meter"
     if reading.samples < LEAST or reading.joules is None:
         return invalid("too few samples", detail)
-    return warning("few samples", detail) if reading.samples < ENOUGH else None
+    return warning("few samples", detail) if reading.samples < ENOUGH_READINGS else None

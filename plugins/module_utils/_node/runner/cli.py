@@ -11,11 +11,11 @@ from typing import Any
 
 from ..._errors import JoulelabError
 from ..._records import files
+from ..command import search_path
 from . import original
 from .events import Events
 from .home import Home, read_if_there
 from .logbook import Logbook
-from .processes import program_path
 from .sweep import Sweep
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -29,7 +29,7 @@ class _Stopped(BaseException):
 def main() -> int:
     verb, state_dir, runtime_dir = sys.argv[1:]
     home = Home(state_dir, runtime_dir)
-    os.environ["PATH"] = program_path()
+    os.environ["PATH"] = search_path()
     with home.lock(wait_s=10 if verb == "run" else 1) as had:
         if had and verb == "run":
             _run(home)

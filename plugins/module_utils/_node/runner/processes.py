@@ -20,11 +20,6 @@ _MARK_FD = 200
 _DYING_S = 5
 
 
-def program_path() -> str:
-    """An ordinary user's PATH lacks the directories in which servers and disk tools live."""
-    return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/local/sbin", "/usr/sbin", "/sbin"])
-
-
 class Family:
     def __init__(self, directory: Path, name: str) -> None:
         self._mark = directory.resolve() / f"{name}.mark"

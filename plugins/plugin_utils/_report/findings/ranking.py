@@ -122,7 +122,8 @@ def _case(results: Results, factor: str, case: list[Row]) -> str:
         return sentence
     ties = [_sides(results, factor, entry)[1] for entry in reversed(leaders) if not _clear(entry)]
     if not ties:
-        return f"{sentence} It is measurably better than all {len(leaders)} that it was compared with."
+        others = "both" if len(leaders) == 2 else f"all {len(leaders)}"
+        return f"{sentence} It is measurably better than {others} that it was compared with."
     if len(ties) == len(leaders):
         return f"{sentence} Nor does any other {words.factor(factor)} stand out."
     return f"{sentence} It has the best median, but cannot be told apart from {words.listed(ties)}."

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 import re
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .._errors import JoulelabError
-from .service import run, which
+from .._node import command, sysfs
 
 # Asking a drive for its temperature would wake it, so only these chips are asked.
 _CPU_THERMOMETERS = ("coretemp", "k10temp", "zenpower", "apm_xgene", "smpro")
@@ -20,17 +18,11 @@ _HWMON_FILE = re.compile(
 _IPMI_DEVICES = ("/dev/ipmi0", "/dev/ipmi/0", "/dev/ipmidev/0")
 
 
-def _text(path: Path) -> str | None:
-    with suppress(OSError, ValueError):
-        return path.read_text().strip()
-    return None
-
-
 def _file(path: Path) -> dict[str, Any]:
     """`public` tells whether a service without privileges could read it."""
     return {
         "path": str(path),
-        "value": _text(path),
+        "value": sysfs.read(path),
         "permitted": os.access(path, os.R_OK),
         "public": bool(path.stat().st_mode & 0o004),
     }
@@ -40,8 +32,8 @@ def _rapl(root: Path) -> list[dict[str, Any]]:
     return [
         {
             "id": counter.parent.name,
-            "name": _text(counter.parent / "name") or "",
-            "range_uj": _text(counter.parent / "max_energy_range_uj"),
+            "name": sysfs.read(counter.parent / "name") or "",
+            "range_uj": sysfs.read(counter.parent / "max_energy_range_uj"),
             "energy": _file(counter),
         }
         for counter in sorted(root.glob("class/powercap/intel-rapl*:*/energy_uj"))
@@ -55,7 +47,7 @@ def _hwmon(root: Path) -> list[dict[str, Any]]:
             path.name: path for path in (*chip.glob("device/*"), *chip.glob("*")) if _HWMON_FILE.fullmatch(path.name)
         }
         if any(name.startswith(("power", "energy", "curr", "in_power")) for name in paths):
-            name = _text(chip / "name") or _text(chip / "device/name") or ""
+            name = sysfs.read(chip / "name") or sysfs.read(chip / "device/name") or ""
             files = {key: _file(path) for key, path in sorted(paths.items())}
             chips.append({"name": name, "device": (chip / "device").resolve().name, "files": files})
     return chips
@@ -66,16 +58,16 @@ def _batteries(root: Path) -> list[dict[str, Any]]:
     return [
         {"name": supply.name, "files": {name: _file(supply / name) for name in wanted if (supply / name).exists()}}
         for supply in sorted(root.glob("class/power_supply/*"))
-        if _text(supply / "type") == "Battery" and _text(supply / "scope") != "Device"  # not a mouse's
+        if sysfs.read(supply / "type") == "Battery" and sysfs.read(supply / "scope") != "Device"  # not a mouse's
     ]
 
 
 def _reply(program: str, *arguments: str) -> dict[str, Any]:
-    path = which(program)
+    path = command.find(program)
     try:
-        return {"program": path, "reply": run("timeout", "10", path, *arguments) if path else ""}
-    except JoulelabError as error:
-        return {"program": path, "reply": str(error).replace("timeout failed: ", "")}
+        return {"program": path, "reply": command.run("timeout", "10", path, *arguments) if path else ""}
+    except command.CommandError as error:
+        return {"program": path, "reply": error.said}
 
 
 def _conditions(root: Path) -> list[dict[str, str]]:
@@ -91,19 +83,18 @@ def _conditions(root: Path) -> list[dict[str, str]]:
     add("throttle_count", "package", root / "devices/system/cpu/cpu0/thermal_throttle/package_throttle_count")
     add("firmware_flags", "firmware", root / "devices/platform/soc/soc:firmware/get_throttled")
     for device in sorted(root.glob("class/thermal/cooling_device*")):
-        if "cpufreq" in (_text(device / "type") or ""):
+        if "cpufreq" in (sysfs.read(device / "type") or ""):
             add("cooling_state", device.name, device / "cur_state")
     for zone in sorted(root.glob("class/thermal/thermal_zone*")):
-        add("temperature", f"{_text(zone / 'type')}-{zone.name[len('thermal_zone') :]}", zone / "temp")
+        add("temperature", f"{sysfs.read(zone / 'type')}-{zone.name[len('thermal_zone') :]}", zone / "temp")
     for chip in sorted(root.glob("class/hwmon/hwmon*")):
-        if _text(chip / "name") in _CPU_THERMOMETERS:
-            add("temperature", f"{_text(chip / 'name')}-{(chip / 'device').resolve().name}", chip / "temp1_input")
+        if sysfs.read(chip / "name") in _CPU_THERMOMETERS:
+            add("temperature", f"{sysfs.read(chip / 'name')}-{(chip / 'device').resolve().name}", chip / "temp1_input")
     return found
 
 
-def probe(sysfs: str, ask: list[str]) -> dict[str, Any]:
+def probe(root: Path, ask: list[str]) -> dict[str, Any]:
     """`ask` names the sensors that take a program to find: pmic, ipmi."""
-    root = Path(sysfs)
     device = next((path for path in _IPMI_DEVICES if os.path.exists(path)), None)
     disks = [disk for disk in sorted(root.glob("block/*")) if (disk / "device").exists()]
     return {

@@ -6,12 +6,12 @@ import datetime
 from collections.abc import Iterator
 from typing import Any
 
-from ..module_utils._analysis import columns
-from ..module_utils._errors import JoulelabError
-from ..module_utils._records import files
-from ..module_utils._records.bundle import Bundle
-from ..module_utils._records.line_protocol import line
-from ._report import words
+from ...module_utils._analysis import columns
+from ...module_utils._errors import JoulelabError
+from ...module_utils._records import files
+from ...module_utils._records.bundle import Bundle
+from ...module_utils._records.line_protocol import line
+from . import words
 
 _FIELDS = (*columns.METRICS, *(f"{name}_{end}" for name in columns.EFFICIENCY for end in ("low", "high")))
 

@@ -9,8 +9,8 @@ from contextlib import closing
 from typing import Any, Iterator
 
 from ..._errors import JoulelabError
+from ..._records.meter import OVERFLOW
 
-_OVERFLOW = 9.9e37
 # A trace's codes for a hole, for clipped at the bottom and for clipped at the top.
 _NO_VALUE = {0x0000, 0x0001, 0x0100, 0xFF00, 0xFFFF}
 _TRACE_SETUP = (
@@ -23,7 +23,7 @@ _TRACE_SETUP = (
 
 def _analyser(instrument: Any, job: dict[str, Any]) -> float:
     watts = float(instrument.query(job["query"]).split(",")[0].split()[-1])
-    return watts if math.isfinite(watts) else _OVERFLOW
+    return watts if math.isfinite(watts) else OVERFLOW
 
 
 def _trace(instrument: Any, probe: dict[str, Any]) -> list[float] | None:
@@ -39,7 +39,7 @@ def _oscilloscope(instrument: Any, job: dict[str, Any]) -> float:
     """The mean of volts x amps point by point, which is real power on AC as well."""
     volts, amps = _trace(instrument, job["volts"]), _trace(instrument, job["amps"])
     if volts is None or amps is None:
-        return _OVERFLOW
+        return OVERFLOW
     if len(volts) != len(amps):
         raise JoulelabError("its two traces differ in length")
     return math.fsum(v * a for v, a in zip(volts, amps)) / len(volts)
