@@ -10,7 +10,7 @@ releases:
     changes:
       minor_changes:
         - A switch that is neither true nor false, such as ``joulelab_become=flase``, is refused by name.
-        - Each Telegraf restarts once at the next provisioning, unless its node is in a sweep.
+        - Each Telegraf restarts once at the next provisioning, so upgrade between sweeps.
       bugfixes:
         - An import into a bundle waits for a sweep that is changing its manifest, so that neither change is lost.
         - Units work with a program whose path has a space or a per cent sign.
