@@ -69,7 +69,9 @@ class LocalLab(ExitStack):
     def start(self, name, *arguments, **variables):
         """In the background, in a process group of its own, as from a terminal. See `printed`."""
         with (self.base / "printed").open("w") as stream:
-            argv = ansible.command(name, "-i", self.inventory, *arguments, **variables)
+            playbook = ansible.command(name, "-i", self.inventory, *arguments, **variables)
+            # Tests that a shell starts with & inherit an ignored SIGINT, and the playbook would then ignore Ctrl-C.
+            argv = ["env", "--default-signal=INT", *playbook]
             streams = {"stdin": subprocess.DEVNULL, "stdout": stream, "stderr": stream}
             self._started.append(
                 subprocess.Popen(argv, cwd=self.base, env=ansible.environment(), start_new_session=True, **streams)
