@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import ansible_runner
 import pytest
@@ -99,5 +100,7 @@ def test_ansible_test_finds_the_package_sane(install, stranger, python38):
     environment = {**stranger, "HOME": str(home)}
     printed = ansible.run(["ansible-test", "sanity", "--python", python], cwd=folder, env=environment)
     assert 'Running sanity test "validate-modules"' in printed
+    # ansible-test also looks for python3.8 on the PATH, where a pyenv shim may stand that cannot run it.
+    environment["PATH"] = f"{Path(python38).parent}:{environment['PATH']}"
     on_nodes = ["--test=compile", "--test=import", "--python=3.8", f"--python-interpreter={python38}"]
     assert "on Python 3.8" in ansible.run(["ansible-test", "sanity", *on_nodes], cwd=folder, env=environment)
