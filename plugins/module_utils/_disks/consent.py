@@ -10,7 +10,6 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-import zlib
 from pathlib import Path
 
 from .._system import block, files, mounts
@@ -18,7 +17,6 @@ from . import content, safety
 from .entries import Entry
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_SUPERBLOCKS_BYTES = 2**17  # each of our file systems has its UUID within these
 
 
 def record_path() -> Path:
@@ -47,15 +45,10 @@ def _used_for(disk: safety.Candidate) -> str | None:
     return _record().get(disk.entry.device) or (next(listed, None) if _may_name_a_dock(disk) else None)
 
 
-def _start(device: str) -> bytes:
-    with open(device, "rb") as stream:
-        return stream.read(_SUPERBLOCKS_BYTES)
-
-
 def _word(disk: safety.Candidate, used_for: str) -> str:
     """It stays the same when the disk is mounted for a look, and changes with each format of ours."""
     has_uuids = disk.content.partition_uuids or any(found.uuid for found in disk.content.signatures)
-    held = disk.content if has_uuids else [zlib.crc32(sample) for sample in content.samples(disk.entry.device)]
+    held = disk.content if has_uuids else (block.identity(disk.name)["serial"], content.start(disk.entry.device))
     return "disk-" + hashlib.sha256(repr((used_for, block.size_bytes(disk.name), held)).encode()).hexdigest()[:12]
 
 
@@ -64,15 +57,13 @@ def objection(disk: safety.Candidate) -> str | None:
     used_for = _used_for(disk) if disk.entry.erase and not disk.content.our_uuid else None
     if not used_for:
         return None
-    # wipefs leaves all of a superblock but its magic number, so our own file system is still known after it.
-    ours = bytes.fromhex(used_for.replace("-", ""))
-    if not disk.content.signatures and (ours in _start(disk.entry.device) or content.is_blank(disk.entry.device)):
+    if not disk.content.signatures and content.has_uuid(disk.entry.device, used_for):
         return None
     word = _word(disk, used_for)
     if disk.entry.erase_again == word:
         return None
     return (
-        f"holds {', '.join(map(str, disk.content.signatures)) or 'data of an unknown kind'}, and no longer our file "
+        f"holds {', '.join(map(str, disk.content.signatures)) or 'no known signature'}, and not our file "
         "system. It may be another disk, and `erase: true` holds for one disk, once. To destroy everything on this one "
         f"too, put `erase_again: {word}` in its entry in joulelab_disks."
     )

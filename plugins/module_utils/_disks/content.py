@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 import struct
-from typing import Iterator, NamedTuple
+from typing import NamedTuple
 
 from .._system import command
 from .filesystems import FILESYSTEMS, LABEL
 
-_MIB = 2**20
+_START_BYTES = 2**17  # each of our file systems has its UUID within these
 
 
 class Signature(NamedTuple):
@@ -35,9 +34,9 @@ class Content(NamedTuple):
         return self.signatures[0].uuid if ours else None
 
 
-def _partition(device: str, number: int, start: int, sectors: int) -> list[Signature]:
+def _partition(device: str, number: int, first: int, sectors: int) -> list[Signature]:
     """Probes by offset, since a partition need not have a device node, or be known to the kernel at all."""
-    lines = command.run("blkid", "-p", "-o", "export", "-O", start * 512, "-S", sectors * 512, device, accept=(0, 2))
+    lines = command.run("blkid", "-p", "-o", "export", "-O", first * 512, "-S", sectors * 512, device, accept=(0, 2))
     found = dict(line.split("=", 1) for line in lines.splitlines() if "=" in line)
     label = found.get("LABEL", "").replace("\\", "") or None
     return [Signature(found["TYPE"], found.get("UUID"), label, number)] if "TYPE" in found else []
@@ -51,29 +50,33 @@ def probe(device: str) -> Content:
     if signatures:
         # partx exits with 1 when there is no partition table.
         table = command.run("partx", "--show", "-g", "-o", "NR,START,SECTORS,UUID", "-", device, accept=(0, 1))
-        for number, start, sectors, *uuid in map(str.split, table.splitlines()):
-            signatures += _partition(device, int(number), int(start), int(sectors))
+        for number, first, sectors, *uuid in map(str.split, table.splitlines()):
+            signatures += _partition(device, int(number), int(first), int(sectors))
             uuids += uuid
     return Content(signatures, uuids)
 
 
-def samples(device: str) -> Iterator[bytes]:
+def start(device: str) -> bytes:
     with open(device, "rb", buffering=0) as stream:
-        last = max(0, stream.seek(0, os.SEEK_END) - _MIB)
-        for offset in sorted({*range(0, min(last, 4 * _MIB), _MIB), *(last * step // 32 for step in range(33))}):
-            stream.seek(offset)
-            yield stream.read(_MIB)
+        return stream.read(_START_BYTES)
 
 
-def is_blank(device: str) -> bool:
-    """Some data has no signature (plain dm-crypt, VeraCrypt, a database's raw device), so look at the bytes too."""
-    # Erased flash reads as all ones on some devices.
-    return not any(sample.strip(b"\x00") and sample.strip(b"\xff") for sample in samples(device))
+def has_uuid(device: str, uuid: str) -> bool:
+    """Whether the UUID is at the device's start. wipefs leaves all of a superblock but its magic number."""
+    return bytes.fromhex(uuid.replace("-", "")) in start(device)
+
+
+def is_half_formatted(device: str, uuid: str) -> bool:
+    """Whether the device looks as wipefs or an unfinished mkfs leaves it, so that no file can have been stored."""
+    first = start(device)
+    if first.startswith(b"XFSB"):  # mkfs.xfs writes its signature early, with the flag sb_inprogress
+        return bool(first[126]) and has_uuid(device, uuid)
+    # The others clear the first block, and write their signature last.
+    return not probe(device).signatures and (has_uuid(device, uuid) or not any(first[:4096]))
 
 
 def has_open_journal(device: str) -> bool:
     """Whether the superblock of ext3 or ext4 says that it is mounted, by whichever machine."""
-    with open(device, "rb", buffering=0) as stream:
-        superblock = stream.read(2048)[1024:]
+    superblock = start(device)[1024:]
     (magic,), (incompatible,) = struct.unpack_from("<H", superblock, 56), struct.unpack_from("<I", superblock, 96)
     return magic == 0xEF53 and bool(incompatible & 0x4)

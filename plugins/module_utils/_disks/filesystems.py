@@ -16,6 +16,10 @@ from .._system import command, sysfs
 LABEL = "joulelab"
 _NUMBER, _FEATURES = r"[0-9]+[kKmMgG]?", r"(?!.*journal_dev)\^?[a-z0-9_-]+(,\^?[a-z0-9_-]+)*"
 _FOR_ALL = "defaults relatime noatime strictatime nodiratime lazytime nolazytime sync async dirsync discard nodiscard"
+# Beside those, the options of an fstab line that do not depend on the file system.
+_GENERAL = r"ro|rw|(no)?(suid|dev|exec|auto|user|symfollow)|users|owner|group|nofail|_netdev|[xX]-.*|\w*context=.*"
+# These are never the default, so the kernel lists them whenever they are in effect.
+_ALWAYS_LISTED = r"noatime|nodiratime|lazytime|sync|dirsync|data=\w+|nodatacow|autodefrag|compress(-force)?(=[zl]\w+)?"
 
 
 def _pairs(names: str) -> str:
@@ -97,6 +101,25 @@ def unknown_mount_option(name: str, options: str) -> str | None:
         (word for word in options.split(",") if re.sub(r"=[\w:]+\Z", "=", word) not in known or word.endswith("=")),
         None,
     )
+
+
+def suits(name: str, option: str) -> bool:
+    """Whether this file system is known to mount with that option."""
+    return bool(re.fullmatch(_GENERAL, option)) or not unknown_mount_option(name, option)
+
+
+def option_not_in_effect(options: str, listed: list[str]) -> str | None:
+    """The first option that the kernel's list contradicts. That list leaves out defaults, and has its own units."""
+    numbers = dict(word.split("=") for word in listed if re.fullmatch(r"\w+=\d+", word))
+    for word in options.split(","):
+        key, _equals, value = word.partition("=")
+        opposite = word[2:] if word.startswith("no") else f"no{word}"
+        other_number = re.fullmatch(r"[1-9]\d*", value) and numbers.get(key, value) != value
+        level_aside = word.partition(":")[0]
+        missing = re.fullmatch(_ALWAYS_LISTED, level_aside) and not any(each.startswith(level_aside) for each in listed)
+        if opposite in listed or other_number or missing:
+            return word
+    return None
 
 
 def takes_mkfs_options(name: str, options: str) -> bool:

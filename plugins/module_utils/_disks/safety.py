@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -132,7 +133,25 @@ def claimed(disk: Candidate) -> str | None:
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise
-        return "is in use: the kernel will not hand it over. Look for a container, a pool or a virtual machine."
+        advice = _mounted_in_another_namespace(disk.name) or "Look for a container, a pool or a virtual machine."
+        return f"is in use: the kernel will not hand it over. {advice}"
+    return None
+
+
+def _mounted_in_another_namespace(name: str) -> str | None:
+    """Name a process that has the device mounted, and its systemd unit."""
+    seen = {os.readlink("/proc/self/ns/mnt")}
+    for pid, process in sysfs.numbered(Path("/proc"), "").items():
+        with suppress(OSError):
+            if (namespace := os.readlink(process / "ns/mnt")) in seen:
+                continue
+            seen.add(namespace)
+            if any(mount.device in block.family(name) for mount in mounts.current(process)):
+                unit = re.search(r"(?m)^.*/([^/\n]+\.(?:service|scope))\b", sysfs.read(process / "cgroup") or "")
+                return (
+                    f"It is mounted in the mount namespace of {sysfs.read(process / 'comm')} "
+                    f"(process {pid}{f', unit {unit[1]}' if unit else ''}). Stop that first."
+                )
     return None
 
 
@@ -181,12 +200,8 @@ def without_consent(disk: Candidate) -> str | None:
     if disk.content.our_uuid or disk.entry.erase:
         return None
     found = ", ".join(map(str, disk.content.signatures))
-    if found or not content.is_blank(disk.entry.device):
-        return (
-            f"holds {found or 'data of an unknown kind'}, which is not ours. To destroy everything on it, add "
-            "`erase: true` to its entry in joulelab_disks."
-        )
-    return None
+    holds = f"holds {found}, which is not ours" if found else "has no known signature, but may hold data"
+    return f"{holds}. To destroy everything on it, add `erase: true` to its entry in joulelab_disks."
 
 
 CHECKS = (

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from .._model.errors import JoulelabError
 from .._model.node import DiskFacts
-from .._system import block, command, files, mounts, preconditioning
-from . import content, filesystems, safety
+from .._system import block, command, daemons, files, mounts, preconditioning, sysfs
+from . import content, filesystems, foreign, safety
 from .entries import Entry
 
 USUAL_OPTIONS = "noatime"
@@ -19,7 +21,6 @@ _WAIT = "x-systemd.device-timeout=180s"
 _EARLIER_WAIT = "x-systemd.device-timeout=30s"  # as version 1.1 wrote it
 _AT_BOOT = ["nofail", _WAIT]
 _NO_TRIM = "X-fstrim.notrim"  # a trim would undo the preconditioning
-_MADE_WITH = ".joulelab-mkfs-options"
 _RELEASE_S = 5  # programs that probe disks, and other mount namespaces, let go of a device within this
 
 
@@ -54,17 +55,7 @@ def fstab_line(uuid: str, home: Path, filesystem: str, options: str, preconditio
 
 
 def mkfs_options(home: Path) -> str:
-    return files.read_text(home / _MADE_WITH)
-
-
-def foreign_file(home: Path) -> Path | None:
-    """Something on the mounted disk that we did not write."""
-    for path in sorted(home.iterdir()):
-        if path.name == "lost+found" and path.is_dir() and not any(path.iterdir()):
-            continue
-        if path.name not in (_MADE_WITH, *preconditioning.FILES) and not path.name.startswith("joulelab-scratch-"):
-            return path
-    return None
+    return files.read_text(home / foreign.MKFS_OPTIONS)
 
 
 def mount(device: str, uuid: str, home: Path, filesystem: str, options: str) -> None:
@@ -108,33 +99,72 @@ class Volume:
         now = self.layout().mount_options
         return options == now or files.read_text(self._asked) == f"{options} {now}"
 
+    def option_not_in_effect(self, options: str) -> str | None:
+        """Read them back. ext4 has a list of its own, which includes the defaults."""
+        of_ext4 = sysfs.words(Path("/proc/fs/ext4", str(block.name_at(self._device)), "options"))
+        return filesystems.option_not_in_effect(options, [*self.layout().mount_options.split(","), *of_ext4])
+
     def ensure(self, wanted: Layout) -> None:
-        if not self.mounted():
-            self._mount_as_it_is()
+        if not self.mounted() and not self._is_half_formatted():
+            # Only a mounted disk shows whether it holds somebody's files.
+            self._mount(self._examine().signatures[0].kind, USUAL_OPTIONS)
+        if self.mounted():
+            self._end_format()
         if not self.mounted() or self.layout()[:2] != wanted[:2]:
             self._format(wanted)
         if not self.is_mounted_with(wanted.mount_options):
             self._unmount()  # a remount cannot change some options, and keeps those that it is not given
             self._mount(wanted.filesystem, wanted.mount_options)
 
+    def restore(self, found: Layout, options_at_boot: str) -> None:
+        """Put the layout back. If that fails, the disk keeps its file system, and is mounted as at the next boot."""
+        try:
+            self.ensure(found)
+        except JoulelabError:
+            with suppress(JoulelabError, OSError):
+                self._correct_fstab("")
+                self.ensure(self.layout()._replace(mount_options=lasting_options(self._uuid)))
+            raise
+        self._correct_fstab(options_at_boot)
+
+    def _correct_fstab(self, earlier_options: str) -> None:
+        """If our line names another file system than the disk has, correct it, so that the disk mounts at boot.
+
+        Options of the other file system go. Those of `earlier_options` that went for that reason come back.
+        """
+        filesystem, text = self.layout().filesystem, files.read_text(mounts.FSTAB)
+        line = re.search(rf"(?m)^[ \t]*UUID={self._uuid}[ \t]+\S+[ \t]+(\S+)([ \t]+)(\S+)", text)
+        if not line or line[1] in (filesystem, "auto"):
+            return
+        kept = [word for word in line[3].split(",") if filesystems.suits(filesystem, word)]
+        back = [word for word in earlier_options.split(",") if word in kept or not filesystems.suits(line[1], word)]
+        options = ",".join(filter(None, dict.fromkeys([*back, *kept]))) or "defaults"
+        text = f"{text[: line.start(1)]}{filesystem}{line[2]}{options}{text[line.end() :]}"
+        files.write_bytes(mounts.FSTAB.resolve(), os.fsencode(text), mounts.FSTAB.stat().st_mode & 0o777)
+        if daemons.has_systemd():
+            command.run("systemctl", "daemon-reload")
+
     def _mount(self, filesystem: str, options: str) -> None:
         mount(self._device, self._uuid, self.home, filesystem, options)
         files.write_bytes(self._asked, f"{options} {self.layout().mount_options}".encode())
 
-    def _mount_as_it_is(self) -> None:
-        """Only a mounted disk shows whether it holds somebody's files."""
-        held = self._examine()
-        try:
-            if held.signatures:
-                self._mount(held.signatures[0].kind, USUAL_OPTIONS)
-        except JoulelabError:
-            if not self._unfinished.exists():
-                raise
-
     def _unmount(self) -> None:
+        """While another mount namespace holds the file system, a new mount would keep the old options."""
         self._examine()
+        before = self.layout()
         command.run("umount", self.home)
+        try:
+            self._examine()
+        except JoulelabError:
+            mount(self._device, self._uuid, self.home, before.filesystem, before.mount_options)
+            raise
         self._asked.unlink(missing_ok=True)
+
+    def _is_half_formatted(self) -> bool:
+        """The note of a format can outlive it, so the device itself must show it too."""
+        name = block.name_at(self._device)
+        noted = name and files.read_text(self._unfinished).startswith(f"{block.size_bytes(name)} ")
+        return bool(noted) and content.is_half_formatted(self._device, self._uuid)
 
     def _examine(self) -> content.Content:
         """Raises unless it is still our disk, and passes every refusal that provisioning makes."""
@@ -144,9 +174,7 @@ class Volume:
             if not name or block.identity(name)["serial"] != self._disk["serial"]:
                 raise JoulelabError(f"{self._device} is gone, or is now another disk, so it is left alone")
             held, mounted = content.probe(self._device), mounts.current()
-            wiped_by_us = not held.signatures and files.read_text(self._unfinished).startswith(
-                f"{block.size_bytes(name)} "
-            )
+            wiped_by_us = self._is_half_formatted()
             if held.our_uuid != self._uuid and not wiped_by_us:
                 raise JoulelabError(f"{self._device} no longer carries our label, so it is left alone")
             disk = safety.Candidate(Entry(self.home.name, self._device, erase=wiped_by_us), name, held, mounted)
@@ -166,8 +194,7 @@ class Volume:
             raise JoulelabError(f"{self._device} is left as it is, since {why}")
         if found := self.mounted():
             preconditioned = preconditioned or preconditioning.is_done(self.home)
-            self._refuse_foreign_files()
-            self._unmount()
+            self._unmount_if_empty()
             if found.filesystem == "btrfs":  # else the kernel takes the next one, with the same UUID, for a stale copy
                 command.run("btrfs", "device", "scan", "--forget", self._device, accept=(0, 1))
         self._examine()
@@ -177,21 +204,28 @@ class Volume:
         )
         self._mount(wanted.filesystem, wanted.mount_options)
         if wanted.mkfs_options:
-            files.write_bytes(self.home / _MADE_WITH, wanted.mkfs_options.encode())
-        if preconditioned:
-            preconditioning.mark_done(self.home)
-        self._unfinished.unlink()
+            files.write_bytes(self.home / foreign.MKFS_OPTIONS, wanted.mkfs_options.encode())
+        self._end_format()
 
-    def _refuse_foreign_files(self) -> None:
+    def _end_format(self) -> None:
+        if files.read_text(self._unfinished).endswith(" True"):
+            preconditioning.mark_done(self.home)
+        self._unfinished.unlink(missing_ok=True)
+
+    def _unmount_if_empty(self) -> None:
         """The last look is taken read-only, so that no file can arrive between it and the format."""
         self._examine()
-        foreign = foreign_file(self.home)
-        if not foreign:
-            command.run("mount", "-o", "remount,ro", self._device, self.home)
-            foreign = foreign_file(self.home)
-            if foreign:
+        self._refuse_foreign_files()
+        command.run("mount", "-o", "remount,ro", self._device, self.home)
+        try:
+            self._refuse_foreign_files()
+            self._unmount()
+        finally:
+            if self.mounted():
                 command.run("mount", "-o", "remount,rw", self._device, self.home)
-        if foreign:
+
+    def _refuse_foreign_files(self) -> None:
+        if found := foreign.find(self.home):
             raise JoulelabError(
-                f"{self._device} is not formatted, since it holds {foreign}, which is not ours. Move that"
+                f"{self._device} is not formatted, since it holds {found}, which is not ours. Move that"
             )

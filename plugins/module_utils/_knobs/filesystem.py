@@ -6,7 +6,7 @@ import re
 from difflib import get_close_matches
 from typing import Any, TypedDict
 
-from .._disks import filesystems, volume
+from .._disks import filesystems, foreign, volume
 from .._disks.filesystems import FILESYSTEMS
 from .._disks.volume import Layout, Volume
 from .._model.errors import ConsentError, JoulelabError, SettingError, UnsupportedError
@@ -43,10 +43,10 @@ class LayoutKnob(ValueKnob):
             raise UnsupportedError("it is a `path`, which is never formatted or remounted")
         kept = disk["mounted"] and not disk["will_erase"]
         home = Volume(disk, site.state).home
-        foreign = volume.foreign_file(home) if kept and self.cost == "format" else None
+        found = foreign.find(home) if kept and self.cost == "format" else None
         mount_options = volume.USUAL_OPTIONS if disk["will_erase"] else volume.lasting_options(str(disk["uuid"]))
         now = Layout(str(disk["filesystem"]), volume.mkfs_options(home) if kept else "", mount_options)
-        return {"choices": self.choices(site), "current": getattr(now, self.key), "foreign": foreign and str(foreign)}
+        return {"choices": self.choices(site), "current": getattr(now, self.key), "foreign": found}
 
     def choices(self, site: Site) -> list[Level] | None:
         return None
@@ -75,7 +75,7 @@ class LayoutKnob(ValueKnob):
         window.observed[self.key] = self.read(site)
 
     def restore(self, site: Site, saved: SavedLayout) -> None:
-        Volume(site.disk, site.state).ensure(Layout(*saved["layout"]))
+        Volume(site.disk, site.state).restore(Layout(*saved["layout"]), saved["lasting_options"])
 
     def lasting(self, site: Site, value: Any) -> Lasting:
         return Lasting(fstab=True)
@@ -159,6 +159,9 @@ class MountOptions(LayoutKnob):
         return next((why for form, why in _RISKY_MOUNTS.items() if any(re.fullmatch(form, w) for w in words)), None)
 
     def check(self, site: Site, value: Any) -> None:
-        """The kernel's list leaves defaults out, so it is held against what it was straight after the mount."""
-        if not Volume(site.disk, site.state).is_mounted_with(value):
+        """Compare the kernel's list with the options, and with what it was straight after the mount."""
+        disk = Volume(site.disk, site.state)
+        if option := disk.option_not_in_effect(value):
+            raise SettingError(f"the mount option {option} did not take effect: the kernel has {self.read(site)}")
+        if not disk.is_mounted_with(value):
             raise JoulelabError(f"something else changed mount_options: they are {self.read(site)}, not {value}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from .._disks import consent, content, volume
+from .._disks import consent, content, foreign, volume
 from .._disks.entries import Entry
 from .._system import command, daemons, files, mounts
 from .remover import Remover
@@ -45,8 +45,8 @@ def _unmount(remover: Remover, home: Path, uuid: str) -> str | None:
         return None
     if not found.device or content.probe(f"/dev/{found.device}").our_uuid != uuid:
         return "what is mounted there is not our file system"
-    if foreign := volume.foreign_file(home):
-        return f"it holds {foreign}, which is not ours"
+    if held := foreign.find(home):
+        return f"it holds {held}, which is not ours"
     try:
         remover.changes.do(f"unmount {home}", command.run, "umount", home)
     except command.CommandError as error:

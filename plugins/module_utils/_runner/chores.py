@@ -10,6 +10,7 @@ from pathlib import Path
 from .._model.errors import JoulelabError
 from .._model.experiment import Workload
 from .._model.window import Window
+from .._system import scratch
 from .._system.processes import ProcessTree
 from .._targets.base import DiskError, Target
 from .._workloads import registry
@@ -69,8 +70,7 @@ class Chores:
         return True
 
     def _remove(self, target: Target, limit_s: float) -> None:
-        argv = ["rm", "-rf", "--one-file-system", "--", str(target.path / FRESH)]
-        self._call(argv, limit_s, "the files of an earlier run could not be removed")
+        self._call(scratch.removal(target.path, FRESH), limit_s, "the files of an earlier run could not be removed")
 
     def _sync(self, target: Target) -> None:
         self._call(["sync", "--file-system", str(target.path)], _SYNC_S, "the file system could not be synced")

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._model.errors import JoulelabError
 from .._model.job import Job
-from .._system import daemons, files
+from .._system import daemons, files, scratch
 from .._system.processes import ProcessTree
 from . import settings
 from .paths import RunnerPaths, read_if_there
@@ -17,14 +17,14 @@ from .paths import RunnerPaths, read_if_there
 _REMOVAL_S = 60
 
 
-def save(paths: RunnerPaths, job: Job, scratch: list[Path]) -> settings.Settings:
+def save(paths: RunnerPaths, job: Job, directories: list[Path]) -> settings.Settings:
     """Also pauses the daemons."""
     if paths.original.exists():
         raise JoulelabError(f"{paths.original} holds settings that could not be restored yet")
     paused = daemons.disturbers() if job.pause_daemons else []
     # A daemon such as tuned changes settings as it stops, so pausing one is a change too.
     saved = settings.save(job, all_of_them=bool(paused))
-    files.write_json(paths.scratch_list, [str(path) for path in scratch])
+    files.write_json(paths.scratch_list, [str(path) for path in directories])
     files.write_json(paths.original, {"sysfs": job.sysfs, "knobs": saved, "daemons": paused})
     daemons.pause(paused)
     return settings.Settings(saved, Path(job.sysfs), paths)
@@ -62,11 +62,16 @@ def _restore_settings(paths: RunnerPaths, original: Any) -> None:
 def _remove_scratch(paths: RunnerPaths) -> None:
     """In another process, as a hung disk would hang this one. A disk that is away is tried again next time."""
     listed = read_if_there(paths.scratch_list) or []
-    present = [path for path in listed if Path(path).exists()]
-    if not present:
-        return
-    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with suppress(subprocess.TimeoutExpired):
-        removal = subprocess.Popen(["rm", "-rf", "--one-file-system", "--", *present], **quiet)
-        if removal.wait(_REMOVAL_S) == 0 and present == listed:
-            paths.scratch_list.unlink()
+    done = [_remove_directory(Path(path)) for path in listed]
+    if done and all(done):
+        paths.scratch_list.unlink()
+
+
+def _remove_directory(directory: Path) -> bool:
+    """Returns whether it is certain that nothing of ours is left there."""
+    with suppress(JoulelabError, OSError, subprocess.TimeoutExpired):
+        if not scratch.is_ours(directory):
+            return directory.exists()
+        removal = subprocess.Popen(scratch.removal(directory), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return removal.wait(_REMOVAL_S) == 0
+    return False

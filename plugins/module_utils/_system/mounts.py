@@ -20,6 +20,7 @@ class Mount(NamedTuple):
     device: str | None  # the kernel's name, if a block device is behind it
     filesystem: str
     options: str
+    root: str = "/"  # the directory of the file system that is mounted
 
 
 def _fields(line: str) -> list[str]:
@@ -32,13 +33,13 @@ def table(path: Path) -> list[list[str]]:
     return [row for row in rows if len(row) > 1 and not row[0].startswith("#")]
 
 
-def current() -> list[Mount]:
+def current(process: Path = Path("/proc/self")) -> list[Mount]:
     mounts = []
-    for row in table(Path("/proc/self/mountinfo")):
+    for row in table(process / "mountinfo"):
         filesystem, source = row[row.index("-", 6) + 1 :][:2]
         # btrfs shows a made-up device number, and the root's source may be a /dev/root that does not exist.
         device = block.name_of(os.makedev(*map(int, row[2].split(":")))) or block.name_at(source)
-        mounts.append(Mount(Path(row[4]), device, filesystem, f"{row[5]},{row[-1]}"))
+        mounts.append(Mount(Path(row[4]), device, filesystem, f"{row[5]},{row[-1]}", row[3]))
     return mounts
 
 
@@ -52,6 +53,11 @@ def at(target: Path, device: str | None) -> Mount | None:
     """The mount of that device, if it is the one on top at the target."""
     found = holding(target, current())
     return found if found and (found.target, found.device) == (target, device) else None
+
+
+def under(path: Path) -> list[Path]:
+    """The mount points at or below a resolved path. Unlike device numbers, they also show a bind mount."""
+    return [mount.target for mount in current() if path in (mount.target, *mount.target.parents)]
 
 
 def point(name: str) -> Path:

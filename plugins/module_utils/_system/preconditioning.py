@@ -7,12 +7,10 @@ import os
 from pathlib import Path
 
 from .._model.node import DiskFacts
-from . import files
+from . import files, scratch
 
 _PASSES = 2
-_DONE = ".joulelab-preconditioned"  # on the disk, so that the knowledge moves with it
-FILLER = ".joulelab-filler"
-FILES = (_DONE, FILLER)
+DONE = ".joulelab-preconditioned"  # on the disk, so that the knowledge moves with it
 _CHUNK_BYTES = 4 * 2**20
 
 
@@ -21,11 +19,11 @@ def bytes_for(disk: DiskFacts) -> int:
 
 
 def is_done(mount_point: Path) -> bool:
-    return (mount_point / _DONE).exists()
+    return (mount_point / DONE).exists()
 
 
 def mark_done(mount_point: Path) -> None:
-    (mount_point / _DONE).touch()
+    (mount_point / DONE).touch()
     os.sync()
 
 
@@ -34,10 +32,12 @@ def is_under_way(mount_point: Path) -> bool:
         return not had
 
 
-def run(mount_point: Path, filler: Path) -> int:
-    """Returns the bytes written."""
-    written = 0
+def run(mount_point: Path, directory: Path) -> int:
+    """Fill the disk through a file in that scratch directory. Returns the bytes written."""
+    written, filler = 0, directory / "filler"
     with files.locked(mount_point, wait_s=5):
+        scratch.remove(directory)
+        scratch.make(directory)
         try:
             for _pass in range(_PASSES):
                 with open(os.open(filler, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as stream:
@@ -50,6 +50,6 @@ def run(mount_point: Path, filler: Path) -> int:
                             raise
                     os.fsync(stream.fileno())
         finally:
-            filler.unlink(missing_ok=True)
+            scratch.remove(directory)
         mark_done(mount_point)
     return written

@@ -14,7 +14,7 @@ from .._model.experiment import Workload
 from .._model.job import Job
 from .._model.plan import workloads_by_disk
 from .._model.window import Window
-from .._system import block, mounts, preconditioning
+from .._system import block, mounts, preconditioning, scratch
 from .._system.disk_counters import DiskCounters
 from .._system.processes import ProcessTree
 from .._workloads import registry
@@ -52,7 +52,7 @@ class LocalDisk:
     def __init__(self, job: Job, name: str) -> None:
         disk = self._disk = job.disks[name]
         self._sysfs, workloads = Path(job.sysfs), workloads_by_disk(job.node, job.steps, job.workloads).get(name, [])
-        self.path = Path(disk["directory"]) / f"joulelab-scratch-{file_name(job.node)}-{file_name(name)}"
+        self.path = Path(disk["directory"]) / f"{scratch.PREFIX}{file_name(job.node)}-{file_name(name)}"
         self._needed = files_needed(workloads)
         self._options = {name: needs.fill_options for needs in map(registry.demand, workloads) for name in needs.files}
         self._filled = False
@@ -73,20 +73,23 @@ class LocalDisk:
 
     def precondition(self) -> int:
         self.check_present()
-        self.path.mkdir(exist_ok=True)
-        return preconditioning.run(self.path.parent, self.path / "filler")
+        return preconditioning.run(self.path.parent, self.path)
+
+    def is_laid_out(self) -> bool:
+        return self._filled and scratch.is_ours(self.path)
 
     def lay_out(self, work: Path) -> None:
         """Write every file in full: unwritten extents would be read at the speed of memory."""
         self.check_present()
-        if self._filled and self.path.exists():
+        if self.is_laid_out():
             return
-        shutil.rmtree(self.path, ignore_errors=True)
+        scratch.remove(self.path)
         total, free = sum(size for size, _piece in self._needed.values()), shutil.disk_usage(self.path.parent).free
         if total + SPARE_BYTES > free:
             raise DiskError(f"the test files need {total / 1e6:.0f} MB, and {free / 1e6:.0f} MB are free")
         self._filled, self.counters = False, DiskCounters.under(self.path.parent)
-        (self.path / REPETITIVE).mkdir(parents=True)
+        scratch.make(self.path)
+        (self.path / REPETITIVE).mkdir()
         alike: dict[tuple[int, tuple[str, ...]], list[str]] = {}
         for name, (size, _piece) in self._needed.items():
             alike.setdefault((size, self._options[name]), []).append(name)

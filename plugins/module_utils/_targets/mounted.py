@@ -30,6 +30,3 @@ class Mounted(LocalDisk):
     def _write(self, names: list[str], size: int, work: Path) -> None:
         self.check_present()  # a mount that hung may have been cut loose since the lay-out began
         super()._write(names, size, work)
-
-    def is_laid_out(self) -> bool:
-        return self._filled and self.path.exists()

@@ -49,6 +49,15 @@ def test_an_appliance_has_its_own_rows_which_say_what_is_unchecked(appliance):
     assert not appliance.leftovers()
 
 
+def test_a_directory_on_the_share_that_only_has_our_name_is_left_alone(appliance):
+    thesis = appliance.server.directory / "joulelab-scratch-two-nas/thesis"
+    thesis.parent.mkdir()
+    thesis.write_text("mine")
+    (row,) = appliance.sweep(READ)
+    assert thesis.read_text() == "mine"
+    assert "is not marked as ours" in row["reasons"]
+
+
 def test_a_killed_client_takes_its_files_off_the_appliance(appliance):
     appliance.start({**READ, "rate": "2M"})
     appliance.wait_for_io()

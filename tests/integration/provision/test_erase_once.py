@@ -156,3 +156,32 @@ def test_an_entry_that_names_another_disk_is_new_consent(bench, released):
     bench.insert("ata-Disk_S2")
     bench.provision()
     assert bench.label() == "joulelab"
+
+
+def insert_unsigned(bench):
+    """A disk with a little data far from its start, and no signature."""
+    bench.insert(DOCK, label=None)
+    output("truncate", "--size", "1G", bench.base / f"{len(bench.devices) - 1}.img")
+    output("losetup", "--set-capacity", bench.devices[-1])
+    with bench.link.open("r+b") as stream:
+        stream.seek(690 * 2**20)
+        stream.write(b"mine")
+
+
+def test_the_first_format_needs_consent_though_the_device_looks_blank(bench):
+    insert_unsigned(bench)
+    with pytest.raises(JoulelabError, match="add `erase: true`"):
+        bench.provision(erase=False)
+    bench.provision()
+    bench.unmount()
+    as_the_release_left_it()
+    bench.provision(erase=False)
+    assert os.path.ismount(mounts.ROOT / "ssd")
+
+
+def test_the_next_disk_in_the_dock_needs_consent_though_it_looks_blank(bench):
+    bench.insert(DOCK)
+    bench.provision()
+    insert_unsigned(bench)
+    with pytest.raises(JoulelabError, match="`erase_again: "):
+        bench.provision()

@@ -12,7 +12,7 @@ from ..._disks import consent, filesystems, volume
 from ..._disks.entries import Entry
 from ..._model.errors import JoulelabError
 from ..._model.node import DiskFacts
-from ..._system import block, command, daemons, mounts, preconditioning, sysfs
+from ..._system import block, command, daemons, mounts, preconditioning, scratch, sysfs
 from .. import overriders
 from ..changes import Changes
 from . import survey
@@ -49,7 +49,7 @@ def _device(entry: Entry, disk: DiskFacts, changes: Changes, precondition: bool)
     if not disk["mounted"]:
         changes.do(f"mount {entry.device} at {home}", volume.mount, entry.device, our_uuid, home, filesystem, options)
     if precondition and entry.precondition and not preconditioning.is_done(home):
-        changes.do(f"precondition {entry.device}", preconditioning.run, home, home / preconditioning.FILLER)
+        changes.do(f"precondition {entry.device}", preconditioning.run, home, home / f"{scratch.PREFIX}filler")
 
 
 def list_in_fstab(line: str, changes: Changes) -> None:

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from ..._disks import consent, content, entries, filesystems, safety, volume
+from ..._disks import consent, content, entries, filesystems, foreign, safety
 from ..._disks.entries import Entry
 from ..._model import spindown
 from ..._model.errors import JoulelabError
@@ -102,8 +102,8 @@ def _refuse_format(disk: safety.Candidate, has: str | None, wanted: str) -> None
         raise JoulelabError(f"cannot be formatted, since {why}.")
     if has and not disk.entry.reformat:
         raise JoulelabError(f"is {has}. To format it again as {wanted}, add `reformat: true` to its entry.")
-    if has and disk.in_place and (foreign := volume.foreign_file(mounts.point(disk.entry.name))):
-        raise JoulelabError(f"is not formatted as {wanted}, since it holds {foreign}, which is not ours. Move that.")
+    if has and disk.in_place and (found := foreign.find(mounts.point(disk.entry.name))):
+        raise JoulelabError(f"is not formatted as {wanted}, since it holds {found}, which is not ours. Move that.")
 
 
 def _queue_is_set(entry: Entry, disk: DiskFacts) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from ..._model.errors import JoulelabError
-from ..._system import command, files
+from ..._system import command, files, scratch
 from ..._targets.network import mounting
 from ..._targets.network.base import Attachment, Export
 from ..._targets.network.registry import TRANSPORTS
@@ -74,11 +74,12 @@ def clear(paths: RunnerPaths) -> None:
 
 def _remove(paths: RunnerPaths, visited: Visited) -> bool:
     removed = False
-    with suppress(JoulelabError):
+    with suppress(JoulelabError, OSError):
         if visited["attachment"]:
             attach(paths, visited["attachment"])
         else:
             mounting.users_mount(os.path.dirname(visited["scratch"]), _REMOVAL_S)
-        removed = mounting.within(_REMOVAL_S, "rm", "-rf", "--one-file-system", "--", visited["scratch"])
+        directory = Path(visited["scratch"])
+        removed = not scratch.is_ours(directory) or mounting.within(_REMOVAL_S, *scratch.removal(directory))
     detach(paths, dead=not removed)
     return removed

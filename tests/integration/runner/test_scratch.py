@@ -1,0 +1,91 @@
+"""A sweep deletes only the scratch directory that it made, and follows no link or mount out of it."""
+
+import os
+import shutil
+import signal
+
+import pytest
+
+from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
+from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import prepare
+from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, mounts
+from support import own_disk
+from support.machine import wait_for
+from support.node import collect, start, sweep, write_experiment
+from support.own_disk import output
+
+SCRATCH = "joulelab-scratch-n1-disk"
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/first").write_text("mine")
+    return tmp_path / "photos"
+
+
+@pytest.mark.parametrize("kind", ["directory", "link", "file"])
+def test_what_only_has_the_name_is_left_alone(tmp_path, node, photos, kind):
+    path = node.directory / SCRATCH
+    if kind == "directory":
+        shutil.copytree(photos, path)
+    elif kind == "link":
+        path.symlink_to(photos)
+    else:
+        path.write_text("mine")
+    (run,) = sweep(tmp_path, write_experiment(tmp_path, {"size": "1M"}), node)
+    assert (path if kind == "file" else path / "first").read_text() == "mine"
+    assert (run.status, f"{path} is not marked as ours" in run.message) == ("failed", True)
+
+
+def test_a_directory_that_takes_the_name_after_a_sweep_is_left_alone(tmp_path, node, photos):
+    start(tmp_path, write_experiment(tmp_path, {"size": "1M", "rate": "50k"}), node)
+    wait_for((node.home.work / "job0.prerun.txt").exists)
+    node.lose_power()
+    shutil.rmtree(node.directory / SCRATCH)
+    shutil.copytree(photos, node.directory / SCRATCH)
+    node.ask("claimed")
+    assert (node.directory / SCRATCH / "first").read_text() == "mine"
+
+
+@pytest.mark.parametrize("folder", ["", "fresh"])
+def test_nothing_is_deleted_through_a_mount(tmp_path, node, photos, folder):
+    """A bind mount of the same file system has the same device number, so `rm --one-file-system` enters it."""
+    if os.geteuid():
+        pytest.skip("mounting needs root")
+    work = {"size": "256k", "rate": "128k", **({"rw": "write", "allocate": True} if folder else {})}
+    start(tmp_path, write_experiment(tmp_path, work), node)
+    wait_for((node.home.work / "job0.prerun.txt").exists)
+    inside = node.directory / SCRATCH / folder / "mounted"
+    inside.mkdir()
+    output("mount", "--bind", photos, inside)
+    try:
+        collect(tmp_path, node)
+        assert (photos / "first").read_text() == "mine"
+    finally:
+        output("umount", inside)
+    node.ask("claimed")
+    assert node.is_as_found()
+
+
+def test_a_link_in_it_goes_and_its_target_stays(tmp_path, node, photos):
+    start(tmp_path, write_experiment(tmp_path, {"size": "1M", "rate": "50k"}), node)
+    wait_for((node.home.work / "job0.prerun.txt").exists)
+    (node.directory / SCRATCH / "link").symlink_to(photos)
+    os.kill(node.runner_pid, signal.SIGKILL)
+    collect(tmp_path, node)
+    assert node.is_as_found()
+    assert (photos / "first").read_text() == "mine"
+
+
+def test_preconditioning_overwrites_no_file(tmp_path, photos, monkeypatch):
+    monkeypatch.setattr(mounts, "FSTAB", tmp_path / "fstab")
+    monkeypatch.setattr(prepare, "QUEUE_RULES", tmp_path / "queues")
+    monkeypatch.setattr(daemons, "has_systemd", lambda: False)
+    with own_disk.labelled(tmp_path, "32M") as entry:
+        home = mounts.point(entry["name"])
+        (home / "thesis").write_text("mine")
+        (home / ".joulelab-filler").symlink_to("thesis")
+        prepare.prepare([{**entry, "precondition": True}], Changes(dry_run=False))
+        assert (home / "thesis").read_bytes()[:10] == b"mine"
+        assert sorted(os.listdir(home)) == [".joulelab-filler", ".joulelab-preconditioned", "lost+found", "thesis"]
