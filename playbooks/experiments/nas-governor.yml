@@ -8,7 +8,7 @@ cpu:
   - governor: [performance, powersave, ondemand, conservative, schedutil]
 workloads:
   - {name: streaming, rw: read, bs: 256k, size: 1G, rate: 4M, runtime: 30s, time_based: true}
-  - {name: backup, rw: write, bs: 1M, direct: true, size: 4G, runtime: 30s, time_based: true}
+  - {name: backup, rw: write, bs: 1M, direct: true, size: 4G, rate: 100M, runtime: 30s, time_based: true}
 goal:
   max_throughput_loss: 10%
   day:

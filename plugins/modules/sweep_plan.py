@@ -50,7 +50,7 @@ estimated_seconds:
   returned: unless written
   type: int
 bytes_to_write:
-  description: An estimate, test files included.
+  description: The most that the next batch of runs writes, test files included. What commands write is not known.
   returned: unless written
   type: int
 disks_to_erase:

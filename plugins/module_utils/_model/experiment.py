@@ -29,6 +29,7 @@ class Details(TypedDict, total=False):
     jobs: list[dict[str, str]]  # one group of a job file: each job's options, checked and in plain units
     writers: list[dict[str, str]]  # the earlier jobs whose data it verifies
     doubts: list[str]  # for the plan to warn of
+    disk_write_bytes_per_s: int  # the experiment's disk_write_speed, if it gives one
 
 
 @dataclass

@@ -11,13 +11,17 @@ from typing import Callable, Iterator
 
 from .._model.errors import JoulelabError
 from .._model.experiment import Workload
+from .._model.units import show_bytes
 from .._model.window import WarmUp, Window
 from .._system.disk_counters import DiskCounters
 from .._system.processes import ProcessTree
-from .._workloads import fio_job, intervals, registry, steady
+from .._workloads import fio_job, intervals, pace, registry, steady
 from .._workloads.base import Measured, Outcome, Place
 from .gate import Gate, without_notices
 from .observation import Observation
+from .write_limit import WriteLimit
+
+_FOR_MORE = "To let it write more, raise disk_write_speed in the experiment"
 
 
 class TimeLimitError(JoulelabError):
@@ -39,6 +43,8 @@ class Execution:
         self._kind = registry.KINDS[workload.kind]
         self._launch = self._kind.launch(workload.factors, workload.details, place)
         self._limit_s = registry.timeout_s(workload)
+        warm_up_bytes, self._most_bytes = registry.write_limits(workload)
+        self._warm_up_limit = WriteLimit(warm_up_bytes, processes.members)
         self._gate = Gate(place.work)
         self._process: subprocess.Popen | None = None
         self._warm_up: WarmUp | None = None
@@ -66,9 +72,13 @@ class Execution:
             limit_s = self._limit_s + steady.setting(self._workload.factors, "steady_limit_s")
             try:
                 process = self._processes.start(fio_job.argv(steady.WARM_UP), self._place.work, output, self._cpus)
+                self._warm_up_limit.watch(process)
                 self._wait(_waiter(process), limit_s, limit_s)
-                self._warm_up = steady.read(output, process.returncode, time.monotonic() - began)
-                holding = self._processes.start(fio_job.argv(steady.HOLD), self._place.work, output, self._cpus)
+                was_ended = bool(self._warm_up_limit.reached_at)
+                self._warm_up = steady.read(output, 0 if was_ended else process.returncode, time.monotonic() - began)
+                if not was_ended:
+                    holding = self._processes.start(fio_job.argv(steady.HOLD), self._place.work, output, self._cpus)
+                    self._warm_up_limit.watch(holding)
             except JoulelabError as error:
                 self._failure = error
         yield
@@ -85,6 +95,10 @@ class Execution:
         if self._failure:
             raise self._failure
         factors = self._workload.factors
+        pids = list(self._processes.members()) if self._most_bytes else []  # all wait at the gate
+        limit = WriteLimit(self._most_bytes, lambda: pids)
+        if self._process:
+            limit.watch(self._process)
         observation, released_at = Observation(sysfs, device), time.time()
         self._gate.open(self._launch.gated_processes)
         process = self._process or self._start()
@@ -95,14 +109,30 @@ class Execution:
             observation = Observation(sysfs, device)
         self._wait(waiter, self._limit_s - ramp_s, self._limit_s)
         outcome = Outcome(self.output().decode(errors="replace"), process.returncode, released_at, time.time())
+        outcome.at_write_limit = bool(limit.reached_at)
+        notes = self._at_write_limit(limit.reached_at - released_at) if limit.reached_at else []
+        if self._warm_up_limit.reached_at:
+            notes.insert(0, f"the warm-up was ended at the bytes that the plan allows. {_FOR_MORE}")
         fields = self._kind.read(factors, self._workload.details, outcome)
+        fields["notes"] = fields.get("notes", []) + notes
         if "window_s" in factors:
-            fields["notes"] = fields.get("notes", []) + _pad(fields, factors["window_s"])
+            fields["notes"] += _pad(fields, factors["window_s"])
         vars(window).update(fields, warm_up=self._warm_up)
         observation.close(window)
         if self._launch.logs_intervals:
             runtime_s = registry.demand(self._workload).least_s
             window.interval_bytes = intervals.read(self._place.work, runtime_s, fields["seconds"])
+
+    def _at_write_limit(self, after_s: float) -> list[str]:
+        """Returns the note for a run that was ended early. Raises if its figures would not be those of the workload."""
+        factors, jobs = self._workload.factors, self._workload.details.get("jobs", [])
+        allowed = show_bytes(round(self._most_bytes or 0))
+        said = f"it was ended after {after_s:.1f} s, when it had written the {allowed} that the plan allows"
+        if after_s <= factors.get("ramp_time_s", 0) + max((pace.seconds(job, "startdelay") for job in jobs), default=0):
+            raise JoulelabError(f"{said}, within its ramp_time or a startdelay. {_FOR_MORE}")
+        if "window_s" in factors:
+            raise JoulelabError(f"{said}, and would have idled for the rest of its window. {_FOR_MORE}")
+        return [f"{said}. {_FOR_MORE}"]
 
     def _wait(self, waiter: threading.Thread, seconds: float, limit_s: float) -> None:
         waiter.join(seconds)

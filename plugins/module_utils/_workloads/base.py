@@ -41,8 +41,9 @@ class Demand:
     folder: str = ""  # where the link leads, within the test directory
     fill_options: tuple[str, ...] = ()  # for fio, if the files need more than random bytes
     most_s: float = float("inf")  # a runtime ends it by then
-    most_bytes_per_s: float = float("inf")  # pacing keeps it below this
-    written_bytes: int | None = None  # in the window, where the figures above do not tell
+    write_bytes_per_s: float = 0.0  # pacing keeps its writes below this; infinite if they are not paced
+    written_bytes: float = 0.0  # in the window, by the jobs that a size or a rate holds back
+    unpaced_s: float = 0.0  # for how long the other jobs write, as fast as the disk allows
     new_bytes: int = 0  # the space that it takes in FRESH
     set_up: Callable[[Place], list[str]] | None = None  # gives a command that furnishes FRESH
     set_up_bytes: int = 0  # written there before each run, by that command or as the workload starts
@@ -64,6 +65,7 @@ class Outcome:
     exit_status: int
     released_at: float
     exited_at: float
+    at_write_limit: bool = False  # the runner told it to end
 
 
 @dataclass

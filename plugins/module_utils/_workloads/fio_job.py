@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
@@ -138,7 +139,9 @@ def demand(factors: Factors, files: dict[str, int], bytes_per_job: int) -> Deman
     job, jobs = options(factors), factors.get("numjobs", 1)
     operations, allowed = int(bytes_per_job / pace.all_sizes(job).mean), sum(pace.limits(job).values())
     thinking_s = operations * factors.get("thinktime_s", 0) / factors.get("thinktime_blocks", 1)
-    needs = Demand(files, None, None, pace.write_share(job), programs=["fio"], most_bytes_per_s=allowed * jobs)
+    needs = Demand(files, None, None, pace.write_share(job), programs=["fio"])
+    runtime_s = factors.get("runtime_s", math.inf)
+    add_writes(needs, job, jobs, math.inf if factors.get("time_based") else bytes_per_job, runtime_s)
     needs.fill_options = fill_options(job)
     if factors.get("time_based"):
         needs.least_s = factors["runtime_s"]
@@ -146,6 +149,17 @@ def demand(factors: Factors, files: dict[str, int], bytes_per_job: int) -> Deman
         needs.bytes, needs.operations = bytes_per_job * jobs, operations * jobs
         needs.least_s = max(bytes_per_job / allowed, thinking_s)
     return needs
+
+
+def add_writes(needs: Demand, job: Options, clones: int, amount: float, runtime_s: float) -> None:
+    """Counts the writes of a job whose clones each move `amount` bytes, unless `runtime_s` ends them sooner."""
+    if rate := clones * pace.limits(job).get(1, 0):
+        needs.write_bytes_per_s += rate
+        written = min(clones * amount * pace.write_share(job), rate * runtime_s)
+        if written == math.inf:
+            needs.unpaced_s = max(needs.unpaced_s, runtime_s)
+        else:
+            needs.written_bytes += written
 
 
 def launch(factors: Factors, place: Place, jobs: list[dict[str, Any]]) -> Launch:
@@ -192,7 +206,7 @@ def test_file(name: str) -> str:
 
 def read(factors: Factors, _details: Details, outcome: Outcome) -> Measured:
     report = report_of(outcome)
-    if factors.get("time_based") and report.bytes:
+    if factors.get("time_based") and report.bytes and not outcome.at_write_limit:
         require_whole_runtime(report.seconds, factors["runtime_s"])
     return measured(factors, report, outcome, report.seconds)
 
@@ -203,7 +217,7 @@ def report_of(outcome: Outcome) -> fio_output.Report:
         report = fio_output.parse_json(outcome.output)[0]
     except (JoulelabError, IndexError):
         raise JoulelabError(f"fio gave no report (exit status {outcome.exit_status}): {complaint}") from None
-    if report.error or report.interrupted or outcome.exit_status:
+    if report.error or ((report.interrupted or outcome.exit_status) and not outcome.at_write_limit):
         raise JoulelabError(f"fio failed: {complaint or report.error or f'exit status {outcome.exit_status}'}")
     return report
 

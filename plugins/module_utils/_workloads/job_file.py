@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from .._model.errors import JoulelabError
 from .._model.experiment import Details, Factors
 from . import fio_job, fio_output, pace, steady
-from .base import DISK_LINK, FRESH, TYPICAL_BYTES_PER_S, Demand, Launch, Measured, Outcome, Place, WorkloadError
+from .base import DISK_LINK, FRESH, Demand, Launch, Measured, Outcome, Place, WorkloadError
 from .pace import Options
 
 DEFAULTS: Factors = {}
@@ -103,23 +103,21 @@ def demand(factors: Factors, details: Details) -> Demand:
 @lru_cache(maxsize=16)  # it is asked often, and a group may have 100,000 files
 def _demand(group: str, fresh: bool) -> Demand:
     jobs, writers = json.loads(group)
-    needs = Demand(programs=["fio"], bytes=0, operations=0, most_bytes_per_s=0, most_s=0)
-    written = 0.0
+    needs = Demand(programs=["fio"], bytes=0, operations=0, most_s=0)
     for job in jobs:
         clones, delay_s = int(job.get("numjobs", 1)), pace.seconds(job, "startdelay")
         runtime_s, allowed = pace.seconds(job, "runtime") or float("inf"), clones * sum(pace.limits(job).values())
-        moved, least_s = runtime_s * min(allowed, TYPICAL_BYTES_PER_S / len(jobs)), runtime_s
+        amount, least_s = float("inf"), runtime_s
         if not pace.is_on(job, "time_based"):
-            moved = min(clones * _amount(job), runtime_s * allowed)
+            amount = _amount(job)
+            moved = min(clones * amount, runtime_s * allowed)
             requests = moved / pace.all_sizes(job).mean
             thinking_s = requests / clones * pace.seconds(job, "thinktime") / int(job.get("thinktime_blocks", 1))
             least_s = min(runtime_s, max(moved / allowed, thinking_s))
             needs.bytes, needs.operations = (needs.bytes or 0) + round(moved), (needs.operations or 0) + round(requests)
-        written += moved * pace.write_share(job)
+        fio_job.add_writes(needs, job, clones, amount, runtime_s)
         needs.least_s, needs.most_s = max(needs.least_s, delay_s + least_s), max(needs.most_s, delay_s + runtime_s)
-        needs.most_bytes_per_s += allowed
         needs.write_share += pace.write_share(job) / len(jobs)
-    needs.written_bytes = round(written)
     if not fresh:
         prefix = _prefix(jobs)
         needs.files = {prefix + name: length for name, length in files(jobs).items()}
@@ -167,7 +165,7 @@ def read(factors: Factors, details: Details, outcome: Outcome) -> Measured:
     if [len(entries) for entries in by_job] != [int(job.get("numjobs", 1)) for job in jobs]:
         raise JoulelabError("fio did not report on every job")
     lasted = [max(max(entry.summed_s, entry.seconds) for entry in entries) for entries in by_job]
-    may_end_early = any(job.keys() & set(_EARLY_ENDS) for job in jobs)
+    may_end_early = outcome.at_write_limit or any(job.keys() & set(_EARLY_ENDS) for job in jobs)
     notes = []
     for job, entries, seconds in zip(jobs, by_job, lasted):
         if pace.is_on(job, "time_based") and not may_end_early:

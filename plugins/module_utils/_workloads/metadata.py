@@ -16,6 +16,7 @@ DEFAULTS: Factors = {"filesize": "4k"}
 _PROGRAM = "small-files.py"
 _BLOCK_BYTES = 4096
 _INODE_BYTES = 512  # with its directory entry; a guess for the plan
+_REWRITTEN_BYTES = 3 * _INODE_BYTES  # in the journal, and both again when the file is removed
 
 
 def check(factors: Factors, _details: Details) -> None:
@@ -34,7 +35,7 @@ def demand(factors: Factors, _details: Details) -> Demand:
         new_bytes=space,
         set_up=partial(_argv, "prepare", factors),
         set_up_bytes=0 if operation == "create" else space,
-        written_bytes={"create": space, "stat": 0, "delete": count * _INODE_BYTES}[operation],
+        written_bytes=count * _REWRITTEN_BYTES + (space if operation == "create" else 0),
     )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from .._model.experiment import Workload
 from . import clients, command, fio_job, job_file, metadata, plain, replay, steady
 from .base import FRESH, REPETITIVE, TYPICAL_BYTES_PER_S, Demand, Kind
@@ -23,6 +25,7 @@ _TYPICAL_OPERATIONS_PER_S = 20_000
 _SLOWEST_BYTES_PER_S = 1e6
 _SLOWEST_OPERATIONS_PER_S = 50
 _UNKNOWN_COMMAND_S = 3600
+DISK_WRITE_BYTES_PER_S = 600 * 2**20  # more than SATA carries, so only faster disks reach the limit
 
 
 def demand(workload: Workload) -> Demand:
@@ -51,14 +54,36 @@ def occupied_s(workload: Workload, rest_s: float) -> float:
     return expected_s(workload) + _warm_up_s(workload) + rests * rest_s + needs.set_up_bytes / TYPICAL_BYTES_PER_S
 
 
+def write_speed(workload: Workload) -> float:
+    """The bytes a second that the plan allows for: the workload's rate, or else the experiment's disk_write_speed."""
+    paced = demand(workload).write_bytes_per_s
+    return workload.details.get("disk_write_bytes_per_s", DISK_WRITE_BYTES_PER_S) if math.isinf(paced) else paced
+
+
+def _run_bytes(workload: Workload) -> float:
+    needs = demand(workload)
+    ramp_s = workload.factors.get("ramp_time_s", 0) if needs.write_share else 0
+    return needs.written_bytes + (needs.unpaced_s + ramp_s) * write_speed(workload)
+
+
+def _warm_up_bytes(workload: Workload) -> float:
+    return steady.setting(workload.factors, "steady_limit_s") * write_speed(workload) if _warm_up_s(workload) else 0
+
+
 def written_bytes(workload: Workload) -> float:
-    """By one run, with its ramp, its shortest warm-up and the files that are laid out for it alone."""
-    factors, needs = workload.factors, demand(workload)
-    speed = min(TYPICAL_BYTES_PER_S * factors.get("load_percent", 100) / 100, needs.most_bytes_per_s)
-    moved = needs.least_s * speed if needs.bytes is None else needs.bytes
-    before = (factors.get("ramp_time_s", 0) + _warm_up_s(workload)) * speed * needs.write_share
-    within = needs.write_share * moved if needs.written_bytes is None else needs.written_bytes
-    return needs.set_up_bytes + before + within
+    """The most that one run writes, with its ramp, its warm-up and the files that are laid out for it alone."""
+    if workload.factors.get("load_percent") == 0:
+        return 0
+    return demand(workload).set_up_bytes + _warm_up_bytes(workload) + _run_bytes(workload)
+
+
+def write_limits(workload: Workload) -> tuple[float | None, float | None]:
+    """The bytes at which the runner must end the warm-up and the run. None where fio keeps to the plan by itself."""
+    needs = demand(workload)
+    if not math.isinf(needs.write_bytes_per_s):
+        return None, None
+    is_timed = needs.unpaced_s or workload.factors.get("ramp_time_s")
+    return _warm_up_bytes(workload) or None, _run_bytes(workload) if is_timed else None
 
 
 def doubts(workload: Workload) -> list[str]:
@@ -67,7 +92,7 @@ def doubts(workload: Workload) -> list[str]:
     found = fio_job.doubts(factors) if workload.kind in ("fio", "layout") else [*workload.details.get("doubts", [])]
     if _warm_up_s(workload):
         found.append(
-            f"the time and the bytes above allow {steady.least_s(factors):g} s for each warm-up, "
+            f"the time above allows {steady.least_s(factors):g} s for each warm-up, "
             f"which may take up to {steady.setting(factors, 'steady_limit_s'):g} s."
         )
     return [f"Workload {factors['workload']}: {doubt}" for doubt in found]

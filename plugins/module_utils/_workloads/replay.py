@@ -24,7 +24,9 @@ def check(factors: Factors, details: Details) -> None:
 
 def demand(_factors: Factors, details: Details) -> Demand:
     share = details["write_bytes"] / details["bytes"]
-    return Demand(details["files"], details["bytes"], details["operations"], share, details["waits_s"], ["fio"])
+    needs = Demand(details["files"], details["bytes"], details["operations"], share, details["waits_s"], ["fio"])
+    needs.written_bytes = details["write_bytes"]
+    return needs
 
 
 def launch(factors: Factors, details: Details, place: Place) -> Launch:

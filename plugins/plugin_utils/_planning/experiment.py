@@ -71,6 +71,9 @@ def load(
         adaptive=adaptive,
         budget_s=budget_s,
     )
+    speed = document.convert(["disk_write_speed"], _speed, data["disk_write_speed"])
+    for workload in experiment.workloads if "disk_write_speed" in written else ():
+        workload.details = {**workload.details, "disk_write_bytes_per_s": speed}
     if not has_work:
         resting.check(document, experiment)
     if "goal" in data:
@@ -81,6 +84,12 @@ def load(
         routes.check(document)
     check_size(len(experiment.workloads))
     return experiment
+
+
+def _speed(value: Any) -> int:
+    if (speed := units.size(value)) < 2**20:
+        raise JoulelabError("give bytes a second, and at least 1M. A fast NVMe drive writes about 7G.")
+    return speed
 
 
 def _make_a_tuning(document: Document, usual: UserMapping) -> None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections import Counter
 from typing import Any, TypedDict
 
 from ...module_utils._knobs.base import COSTS
-from ...module_utils._model.experiment import Experiment
+from ...module_utils._model.experiment import Experiment, Workload
 from ...module_utils._model.network import is_remote
 from ...module_utils._model.node import Lab
 from ...module_utils._model.plan import Group, Plan
@@ -72,12 +71,12 @@ def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
         f"{kind} {experiment.name}: {runs}{left}, {_repeats(experiment)}, "
         f"in rounds shuffled from seed {experiment.seed}",
         f"Estimated time:   {_between(*(show_duration(each['estimated_seconds']) for each in (figures, most)))}",
-        f"To be written:    about {_between(*(show_bytes(each['bytes_to_write']) for each in (figures, most)))}",
-        f"                  (both suppose {registry.TYPICAL_BYTES_PER_S / 1e6:g} MB/s where the disk's speed matters)",
+        f"To be written:    about {_between(*(show_bytes(each['bytes_to_write']) for each in (figures, most)))} at most",
+        *(f"                  ({remark})" for remark in _remarks(experiment)),
         f"Disks to erase:   {'; '.join(figures['disks_to_erase']) or 'none'}",
     ]
     if experiment.budget_s:
-        lines[:3] = _tuning(experiment, figures)
+        lines[:3] = _tuning(plan, figures)
     if _changes(figures):
         lines.append(f"Costly changes:   {_changes(figures)}, with the last ones that put things back")
     if _changes(most) != _changes(figures):
@@ -118,8 +117,29 @@ def batch(figures: Totals) -> str:
     return f"Next batch: {', '.join(filter(None, parts))}"
 
 
-def _tuning(experiment: Experiment, figures: Totals) -> list[str]:
-    batches = max((experiment.budget_s or 0) / (figures["estimated_seconds"] or math.inf), 1)
+def _remarks(experiment: Experiment) -> list[str]:
+    """What the time and the bytes rest on, and what the bytes leave out."""
+    found = [f"the time supposes {registry.TYPICAL_BYTES_PER_S / 1e6:g} MB/s where the disk's speed matters"]
+    limited = [workload for workload in experiment.workloads if any(registry.write_limits(workload))]
+    if limited:
+        speed = show_bytes(round(registry.write_speed(limited[0])))
+        found.append(f"unpaced writes end early on a disk faster than {speed}/s; raise disk_write_speed to write more")
+    commands = dict.fromkeys(each.factors["workload"] for each in experiment.workloads if each.kind == "command")
+    found += [f"and whatever the command of {name} writes, which cannot be known" for name in commands]
+    if any(map(_syncs, experiment.workloads)):
+        found.append("and the file system's own records of each sync, which can be several times a small write")
+    return found
+
+
+def _syncs(workload: Workload) -> bool:
+    jobs = workload.details.get("jobs", [workload.factors])
+    return any(job.get(key, 0) not in (0, "0") for job in jobs for key in ("sync", "fsync", "fdatasync"))
+
+
+def _tuning(plan: Plan, figures: Totals) -> list[str]:
+    from . import tuning  # slow to import
+
+    experiment, in_all = plan.experiment, figures["bytes_to_write"] + tuning.later_bytes(plan)
     return [
         *textwrap.wrap(experiment.written.get("description", ""), 100),
         f"Tuning for {experiment.name}: {count(figures['runs'], 'run')} in the next batch, "
@@ -127,7 +147,7 @@ def _tuning(experiment: Experiment, figures: Totals) -> list[str]:
         f"Estimated time:   {show_duration(figures['estimated_seconds'])} for that batch, "
         f"and up to about {show_duration(experiment.budget_s or 0)} in all",
         f"To be written:    about {show_bytes(figures['bytes_to_write'])} in that batch, "
-        f"and up to about {show_bytes(round(figures['bytes_to_write'] * batches))} in all",
+        f"and up to about {show_bytes(in_all)} in all",
     ]
 
 

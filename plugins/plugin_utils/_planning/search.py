@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ _MOST_KNOBS = 5
 _USUAL_CHANGES = 4  # for which time is kept before anything is known
 _FINAL_ROUNDS = 3
 _CONFIRMING_ROUNDS = range(5, 11)
-_MOST_CONFIRMATIONS = 3  # batches of it
+MOST_CONFIRMATIONS = 3  # batches of it
 _FOR_CONFIRMATION = range(15, 51)  # the trials that are kept for it: a quarter of all, within these bounds
 
 
@@ -32,6 +32,7 @@ class Course(NamedTuple):
     seed: int
     dearer: float = 1.0  # how many trials one in the confirmation is worth, which has every disk
     of_disks: frozenset[int] = frozenset()  # the knobs that are a disk's, where the node has several
+    most: float = math.inf  # the trials that may still be made, even if there is time for more
 
     @property
     def as_found(self) -> Choice:
@@ -45,7 +46,7 @@ class Course(NamedTuple):
 
         `unsure` says that the confirmation so far allows no advice, for lack of data.
         """
-        stage = past[-1]["stage"] if past else None
+        stage, room = past[-1]["stage"] if past else None, int(min(room, self.most))
         if stage is None:
             return self._first(self._spare(room, min(len(self.sizes), _USUAL_CHANGES)))
         if stage == CONFIRMATION:
@@ -117,21 +118,27 @@ class Course(NamedTuple):
 
     def _confirmation(self, best: Choice, room: int) -> Batch:
         """The choice also runs without each of its changes, which shows what that change is worth."""
-        batch = _batch(CONFIRMATION, [self.as_found, best, *_without_each(best)], 0)
+        batch = self._confirming(best, _without_each)
+        if self._rounds(batch, self.most) < _CONFIRMING_ROUNDS[0]:  # the changes are then confirmed only together
+            batch = self._confirming(best, lambda _choice: [])
+        return {**batch, "rounds": max(self._rounds(batch, room), _CONFIRMING_ROUNDS[0])}
+
+    def _confirming(self, best: Choice, parts: Callable[[Choice], list[Choice]]) -> Batch:
+        batch = _batch(CONFIRMATION, [self.as_found, best, *parts(best)], 0)
         if any(best[knob] for knob in self.of_disks):
             # Disks are measured one at a time, so their savings at idle add up from a baseline without any of them.
             plain = tuple(0 if knob in self.of_disks else level for knob, level in enumerate(best))
             batch["choices"] += [list(plain)] if list(plain) not in batch["choices"] else []
-            batch["on_one_disk"] = [list(choice) for choice in _without_each(plain) if any(choice)]
-        return {**batch, "rounds": max(self._rounds(batch, room), _CONFIRMING_ROUNDS[0])}
+            batch["on_one_disk"] = [list(choice) for choice in parts(plain) if any(choice)]
+        return batch
 
-    def _rounds(self, batch: Batch, room: int) -> int:
+    def _rounds(self, batch: Batch, room: float) -> int:
         trials = len(batch["choices"]) * self.dearer + len(batch["on_one_disk"])
-        return min(int(room / trials), _CONFIRMING_ROUNDS[-1])
+        return int(min(room / trials, _CONFIRMING_ROUNDS[-1]))
 
     def _more(self, past: list[Batch], room: int) -> Batch | None:
         rounds = self._rounds(past[-1], room)
-        if rounds < 2 or sum(batch["stage"] == CONFIRMATION for batch in past) >= _MOST_CONFIRMATIONS:
+        if rounds < 2 or sum(batch["stage"] == CONFIRMATION for batch in past) >= MOST_CONFIRMATIONS:
             return None
         return {**past[-1], "rounds": rounds}
 

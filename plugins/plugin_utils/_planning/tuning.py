@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+
 from ...module_utils._analysis import columns, trials, tuned
 from ...module_utils._analysis.screening import Trial
+from ...module_utils._knobs.registry import KNOBS
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Goal
 from ...module_utils._model.node import Lab, NodeFacts
@@ -12,10 +15,11 @@ from ...module_utils._model.tuning import CONFIRMATION, FINALS, SCREENING, SEARC
 from ...module_utils._model.units import count, show_duration
 from ...module_utils._model.window import Window
 from ...module_utils._workloads import registry
-from . import schedule, search, settings, tunable
+from . import network, schedule, search, settings, tunable
 
 _MOST_LEVELS = 128  # of all knobs, beside their present ones. The time to find a design grows with its cube
 _BETWEEN_BATCHES_S = 20  # for collecting, deciding and starting again
+_OVERRUN = 1.25  # a tuning that writes makes at most so many times the trials that its budget is expected to hold
 _DOING = {
     SCREENING: "screening {knobs} with {choices}",
     SEARCH: "searching {choices} of {knobs}",
@@ -64,18 +68,52 @@ def advance(
     times = [[moment for window in each for moment in (window.start, window.end) if moment] for each in attempts]
     busy_s = sum(max(each) - min(each) + plan.experiment.rest_s for each in times)
     members, found = _members(plan, group), {}
-    planned_s = sum(
-        len(batch["choices"]) * batch["rounds"] * _expected_s(plan, group, node, batch["stage"])
-        for node in members
-        for batch in plan.tunings[node]["batches"]
-    )
+    planned_s = sum(_planned_s(plan, group, node) for node in members)
     for node in members:
         trial_s = _expected_s(plan, group, node, SEARCH) * (busy_s / planned_s or 1)
         room = _room(plan, group, busy_s + _BETWEEN_BATCHES_S * len(attempts), trial_s)
         past = [_as_searched(plan.tunings[node], batch) for batch in plan.tunings[node]["batches"]]
-        batch = _course(plan, group, node).next_batch(past, seen[node], room, node in unsure)
+        writes = any(registry.written_bytes(workload) for workload in plan.experiment.workloads)
+        most = _trials_left(plan, group, node) if writes else math.inf
+        batch = _course(plan, group, node)._replace(most=most).next_batch(past, seen[node], room, node in unsure)
         found[node] = _add(plan, group, node, nodes[node], batch)
     return found
+
+
+def later_bytes(plan: Plan) -> int:
+    """The most that the batches after those in the plan write, with their test files."""
+    total = 0.0
+    for group in plan.groups:
+        for node in (node for node in _members(plan, group) if node in plan.tunings):
+            runs, files = _written(plan, group, node, SEARCH)
+            if any(KNOBS[knob["key"]].cost in ("format", "reboot") for knob in plan.tunings[node]["knobs"]):
+                runs += files  # test files outlast neither
+            total += _trials_left(plan, group, node) * runs + 2 * files  # in the search and the finals
+            total += search.MOST_CONFIRMATIONS * _written(plan, group, node, CONFIRMATION)[1]
+    return round(total)
+
+
+def _written(plan: Plan, group: Group, node: str, stage: str) -> tuple[float, int]:
+    """The bytes of one trial's runs, and of the test files that they need."""
+    by_disk = columns.grouped(_work(plan, group, node, stage), lambda cell: cell.disk).values()
+    workloads = [[plan.experiment.workloads[cell.workload or 0] for cell in cells] for cells in by_disk]
+    runs = sum(registry.written_bytes(each) * network.hosts(each) for own in workloads for each in own)
+    return runs, sum(map(network.file_bytes, workloads))
+
+
+def _planned_s(plan: Plan, group: Group, node: str) -> float:
+    """The expected time of the node's batches so far."""
+    return sum(
+        len(batch["choices"]) * batch["rounds"] * _expected_s(plan, group, node, batch["stage"])
+        + len(batch["on_one_disk"]) * batch["rounds"] * _expected_s(plan, group, node, SEARCH)
+        for batch in plan.tunings[node]["batches"]
+    )
+
+
+def _trials_left(plan: Plan, group: Group, node: str) -> float:
+    """How many more trials the plan's bytes allow. It does not depend on how fast the disks turn out to be."""
+    allowed_s = _OVERRUN * (plan.experiment.budget_s or 0) / len(group.nodes)
+    return max(0, allowed_s - _planned_s(plan, group, node)) / _expected_s(plan, group, node, SEARCH)
 
 
 def describe(plan: Plan, node: str, batch: Batch | None) -> str:

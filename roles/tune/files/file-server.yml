@@ -2,13 +2,15 @@
 name: file-server
 description: >-
   No experiment was given, so this assumes a mostly idle file server: 2 h of streaming, 30 min of small reads and
-  20 GiB of backup a day, at most 10% slower than now. Describe your own day with -e experiment=FILE.
+  20 GiB of backup at 10 MiB/s a day, at most 10% slower than now. Describe your own day with -e experiment=FILE.
 rest: 5s
 idle: 45s
 workloads:
   - {name: streaming, rw: read, bs: 256k, size: 1G, rate: 4M, runtime: 20s, time_based: true}
   - {name: browsing, rw: randread, bs: 16k, direct: true, size: 1G, rate_iops: 40, runtime: 20s, time_based: true}
-  - {name: backup, rw: write, bs: 1M, direct: true, size: 1G, runtime: 20s, time_based: true}
+  - {name: backup, rw: write, bs: 1M, direct: true, size: 1G, rate: 10M, runtime: 20s, time_based: true}
+  # The others are paced, so this one shows whether a setting slows the disk. Reading does not wear it.
+  - {name: full-speed, rw: read, bs: 1M, direct: true, size: 1G, runtime: 20s, time_based: true}
 goal:
   max_throughput_loss: 10%
   day:

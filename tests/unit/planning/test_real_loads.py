@@ -58,12 +58,14 @@ def test_mistakes(tmp_path, keys, said):
     [
         ("rw: write, allocate: true, size: 8M, numjobs: 2", 16 * MB),
         ("rw: write, filesize: 1M, nrfiles: 5", 5 * MB),
-        ("metadata: create, nrfiles: 1000, filesize: 8k", 1000 * (8192 + 512)),
-        ("metadata: create, nrfiles: 1000, filesize: 0", 1000 * 512),
-        ("metadata: stat, nrfiles: 1000", 1000 * (4096 + 512)),
+        ("metadata: create, nrfiles: 1000, filesize: 8k", 1000 * (8192 + 2048)),
+        ("metadata: create, nrfiles: 1000, filesize: 0", 1000 * 2048),
+        ("metadata: stat, nrfiles: 1000", 1000 * (4096 + 2048)),
         ("rw: randrw, rwmixread: 70, size: 1G, total_rate: 10M, runtime: 10s, time_based: true", 30 * MB),
         ("rw: randrw, rwmixread: 70, size: 1G, rate: 10M, runtime: 10s, time_based: true", 100 * MB),
-        ("rw: write, size: 1G, rate: 1M, runtime: 10s, time_based: true, steady: true", 40 * MB),
+        ("rw: write, size: 1G, rate: 1M, runtime: 10s, time_based: true, steady: true", 610 * MB),
+        ("rw: write, direct: true, size: 1G, runtime: 10s, ramp_time: 2s, time_based: true", 12 * 600 * MB),
+        ("rw: write, size: 1G, rate: 1M, runtime: 10s", 10 * MB),
     ],
 )
 def test_the_bytes_of_one_run(tmp_path, keys, written):
