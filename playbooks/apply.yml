@@ -47,6 +47,7 @@
           vars:
             settings_node: "{{ recommendation.node_settings | default({}) }}"
             settings_disks: "{{ recommendation.disk_settings | default({}) }}"
+            settings_accept_risks: "{{ recommendation.accept_risks | default([]) }}"
             settings_state: "{{ 'absent' if __undo else 'present' }}"
 
         - name: Do not undo a CPU setting that the inventory gives

@@ -14,7 +14,8 @@ from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._paths import user_path
 
 
-def _recommendations(bundle: Bundle) -> dict[str, Recommendation]:
+def _recommendations(bundle: Bundle) -> tuple[dict[str, Recommendation], list[str]]:
+    """By node; and the risks that the goal accepted when they were made."""
     path = bundle.path / "summary.json"
     try:
         summary = files.read_json(path)
@@ -22,6 +23,7 @@ def _recommendations(bundle: Bundle) -> dict[str, Recommendation]:
         labels = [source["id"] for source in summary.get("bundles", ())]
         own = bundle.path.name if bundle.path.name in labels else bundle.manifest.get("id")
         found = {row["node"]: row for row in summary["recommendations"] if row["bundle"] == own}
+        goal = next((source.get("goal") for source in summary.get("bundles", ()) if source["id"] == own), None)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise JoulelabError(f"{path} is missing or damaged. Make it anew with summarize.yml.") from error
     if not found:
@@ -30,7 +32,8 @@ def _recommendations(bundle: Bundle) -> dict[str, Recommendation]:
         )
     # Advice for a share is for each of its servers, unless that has advice of its own.
     shares = bundle.manifest["network"]["shares"] if "network" in bundle.manifest else {}
-    return {server: found[name] for name in shares.keys() & found.keys() for server in shares[name]["servers"]} | found
+    served = {server: found[name] for name in shares.keys() & found.keys() for server in shares[name]["servers"]}
+    return served | found, (goal or {}).get("accept_risks") or []
 
 
 def _saving(row: Recommendation) -> str:
@@ -56,7 +59,7 @@ class ActionModule(Action):
             raise JoulelabError("Name the bundle to apply, as in -e bundle=results/latest, or undo with -e undo=true.")
         node = variables["inventory_hostname"]
         bundle = Bundle.open(user_path(arguments["bundle"]))
-        found = _recommendations(bundle)
+        found, accepted = _recommendations(bundle)
         if not found.keys() & set(variables["ansible_play_hosts_all"]):
             raise JoulelabError(f"The bundle is about {', '.join(found)}, not {node}. Use the inventory of its sweep.")
         if node not in found:
@@ -86,4 +89,5 @@ class ActionModule(Action):
             "setting": row["setting"],
             "node_settings": row.get("node_settings", {}),
             "disk_settings": row.get("disk_settings", {}),
+            "accept_risks": accepted,
         }

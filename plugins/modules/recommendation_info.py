@@ -56,4 +56,9 @@ disk_settings:
   type: dict
   sample: {ssd: {scheduler: none}}
   version_added: 1.2.0
+accept_risks:
+  description: The settings whose risks the bundle's goal accepts.
+  returned: when there is a change to make
+  type: list
+  elements: str
 """

@@ -26,6 +26,11 @@ options:
     type: list
     elements: raw
     default: []
+  accept_risks:
+    description: The knobs that may get a riskier level than they have, such as a deeper power state.
+    type: list
+    elements: str
+    default: []
   state:
     description: V(absent) puts every knob back as it was before it was first made to last.
     type: str
@@ -86,7 +91,8 @@ def keep(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
     if not all(isinstance(levels, dict) for levels in options["disks"].values()):
         raise JoulelabError("Give the disks' settings by disk, like {ssd: {scheduler: none}}.")
     wanted = {"": options["node"], **{str(name): levels for name, levels in options["disks"].items()}}
-    return {"boot": lasting_settings.install(root, options["entries"], wanted, changes), "faults": []}
+    boot = lasting_settings.install(root, options["entries"], wanted, changes, options["accept_risks"])
+    return {"boot": boot, "faults": []}
 
 
 def main() -> None:
@@ -95,6 +101,7 @@ def main() -> None:
             "node": {"type": "dict", "default": {}},
             "disks": {"type": "dict", "default": {}},
             "entries": {"type": "list", "elements": "raw", "default": []},
+            "accept_risks": {"type": "list", "elements": "str", "default": []},
             "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
             "sysfs": {"type": "path", "default": "/sys"},
         },

@@ -80,13 +80,16 @@ def test_each_run_has_its_device_settings_and_they_go_back(guest, sweep, work_di
     found = guest.check_output(WITNESS)
     guest.check_output(f"echo 1 > {TRACING}/events/libata/ata_qc_issue/enable; hdparm -S 12 {SATA}")
     settings = {"write_cache": "all", "aspm": ["performance", "powersave"], "spindown": "1min", "disk_apm": 128}
-    printed = sweep(f"{WITNESS} >> /run/seen", succeeds=True, settings=settings)
+    goal = {"accept_risks": ["write_cache", "aspm", "spindown"]}
+    printed = sweep(f"{WITNESS} >> /run/seen", succeeds=True, settings=settings, goal=goal)
     assert "the drive has no Advanced Power Management" in printed
     runs = rows(work_dir)
-    assert len(runs) == 12
+    assert len(runs) == 12 + 3  # a goal adds a run of each disk as it was found
     for run, seen in zip(runs, guest.check_output("cat /run/seen").splitlines(), strict=True):
         wanted = dict(zip(("nvme", "sata", "scsi", "aspm"), found.split(), strict=True))
         wanted |= {run["disk"]: f"{run['write_cache'] == 'on':d}", "aspm": f"{run['aspm'] == 'powersave':d}"}
+        if run["aspm"] == "default":
+            wanted["aspm"] = found.split()[-1]
         assert seen.split() == list(wanted.values())
     assert guest.check_output(WITNESS) == found
     # The timer cannot be read, so the kernel's trace shows what was sent: hdparm's own, four runs', the inventory's.
@@ -120,7 +123,7 @@ def test_lasting_settings_survive_a_reboot_and_are_undone(guest, play):
     found = guest.check_output(f"{WITNESS}; cat /proc/cmdline")
     node = {"aspm": "powersave", "kernel_parameters": "nosmt"}
     disks = {name: {"write_cache": False} for name in ("nvme", "sata", "scsi")}
-    play(SCENARIO / "keep.yml", settings_node=node, settings_disks=disks)
+    play(SCENARIO / "keep.yml", settings_node=node, settings_disks=disks, settings_accept_risks=["aspm"])
     # QEMU's drives might keep their caches off through a reboot, and the rules would then go untested.
     guest.check_output(f"nvme set-feature -n 0xffffffff -f 6 -v 1 {NVME}; hdparm -W1 {SATA}; sdparm --set WCE {SCSI}")
     reboot(guest, play)

@@ -21,7 +21,11 @@ class Aspm(ValueKnob):
         return one_of(written, ("default", "performance", "powersave", "powersupersave"), "an ASPM policy")
 
     def risk(self, level: Level) -> str | None:
-        return "some drives and adapters drop off the bus in its deepest states" if level == "powersupersave" else None
+        return None if level == "performance" else "some drives and adapters drop off the bus when their link sleeps"
+
+    def added_risk(self, value: Level, offer: Any) -> str | None:
+        """`default` is the firmware's choice for each link, which may be deeper than `powersave` or less deep."""
+        return None if offer["current"] == "powersupersave" else super().added_risk(value, offer)
 
     def choices(self, site: Site) -> list[Level]:
         # The kernel gives a link these files only for the states that it can switch.

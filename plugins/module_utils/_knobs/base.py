@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,6 +12,7 @@ from .._model.maps import ByKnob
 from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._model.window import Window
+from .._system import disk_identity
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Knob(Protocol):
     per_disk: bool = False  # it acts on the disk under test, and not on the whole node
     changes_idle: bool = True  # each level then needs baselines of its own
     cost: str = ""  # what a change takes: nothing, or one of COSTS. A costly knob must have changes_idle
+    goes_with_device: bool = False  # a disk that is unplugged keeps nothing of it, so there is nothing to restore
     holds_many: bool = False  # in experiments it is a mapping, like `sysctl`, and each name there is a knob
 
     def member(self, name: str) -> Knob | None:
@@ -72,6 +74,15 @@ class Knob(Protocol):
     def risk(self, level: Level) -> str | None:
         """How this level endangers data or wears the hardware. It is then advised only with the user's consent."""
         return None
+
+    def added_risk(self, value: Any, offer: Any) -> str | None:
+        """The risk of this value, unless the machine runs that risk already. Setting it then needs consent."""
+        return None if value == offer["current"] else self.risk(value)
+
+    @property
+    def is_for_our_disks(self) -> bool:
+        """Whether it acts only on a disk that we formatted. To name a risky level is then consent to set it."""
+        return self.per_disk and bool(self.cost)
 
     def needs(self, levels: list[Any]) -> dict[str, str]:
         """The programs that it runs, each with the package that provisioning installs for it."""
@@ -99,6 +110,19 @@ class Knob(Protocol):
 
     def restore(self, site: Site, saved: Any) -> None:
         """It may be called again and again, by another process, and after a reboot."""
+
+
+def put_back(knob: Knob, site: Site, saved: Any) -> None:
+    """Restore a knob on the device that was changed, which may have been unmounted, renamed or unplugged since."""
+    disk = disk_identity.device_again(site.disk) if site.disk else None
+    if disk or not site.disk or knob.cost:  # the knobs of a file system find their device themselves
+        knob.restore(replace(site, disk=disk or site.disk), saved)
+    elif not knob.goes_with_device:
+        raise DriveGoneError("the drive is not connected, and it or its port may have kept our level. Connect it")
+
+
+class DriveGoneError(JoulelabError):
+    pass
 
 
 class ValueKnob(Knob):

@@ -11,9 +11,10 @@ from . import drive
 from .base import Lasting, Site
 
 
-class DiskApm(drive.DriveKnob):
+class DiskApm(drive.PowerKnob):
     key = "disk_apm"
     usual = (1, 127, 128, 254, ata.APM_OFF)
+    danger = "a hard disk may park its heads or spin down more often, which wears it"
 
     def parse(self, written: Any) -> Level:
         if written is False or written == "off":
@@ -25,8 +26,8 @@ class DiskApm(drive.DriveKnob):
             )
         return "all" if written == "all" else int(written)
 
-    def risk(self, level: Level) -> str | None:
-        return "a hard disk may park its heads or spin down often, which wears it" if int(level) <= 128 else None
+    def depth(self, level: Level) -> float:
+        return ata.APM_OFF - int(level)
 
     def choices(self, site: Site) -> None:
         if self.read(site) is None:

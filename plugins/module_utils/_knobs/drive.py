@@ -25,6 +25,22 @@ class DriveKnob(ValueKnob):
         return super().fit(level, offer)
 
 
+class PowerKnob(DriveKnob):
+    """A knob whose levels are ordered by the power that they save. Each that is deeper than the one found is a risk."""
+
+    danger = ""
+
+    def depth(self, level: Level) -> float:
+        """0 for the level that saves nothing."""
+        raise NotImplementedError
+
+    def risk(self, level: Level) -> str | None:
+        return self.danger if self.depth(level) else None
+
+    def added_risk(self, value: Level, offer: Any) -> str | None:
+        return self.danger if self.depth(value) > self.depth(offer["current"]) else None
+
+
 def one_of(written: Any, known: Sequence[str], what: str) -> str:
     """YAML reads a bare on or off as true or false."""
     word = ("off", "on")[written] if isinstance(written, bool) else str(written).lower()

@@ -14,6 +14,7 @@ from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._system import sysfs
 from .base import Knob, Lasting, Site, ValueKnob
+from .sata_link_power import FIRMWARES_POLICY, LEFT_TO_FIRMWARE
 
 
 class KernelFile(ValueKnob):
@@ -49,6 +50,8 @@ class KernelFile(ValueKnob):
             raise UnsupportedError("it is read-only, or we are not root, or this is a container")
         if not all(path.stat().st_mode & 0o400 and sysfs.read(path) is not None for path in paths):
             raise UnsupportedError("it cannot be read, so it could not be put back")
+        if any(_value(path) == FIRMWARES_POLICY for path in paths):
+            raise UnsupportedError(LEFT_TO_FIRMWARE)
         words = sysfs.words(paths[0])
         return [_level(word.strip("[]")) for word in words] if any(word.startswith("[") for word in words) else None
 
@@ -116,6 +119,9 @@ def _in_proc(site: Site, name: str) -> Path:
     return site.sysfs.parent / "proc/sys" / name.replace(".", "/")
 
 
+_POWER_FILES = r"/(link_power_management_policy|pcie_aspm/.*|link/\w*(aspm|pm)|power/(control|pm_qos_\w+))$"
+
+
 class Sysfs(KernelFile):
     key = "sysfs"
     name_form = r"(?!/sys/power/|.*/\.\.?(/|$)|.*\*\*)/sys/[\w.:@+,-]+(/[\w.:@+,*-]+)+"
@@ -126,6 +132,8 @@ class Sysfs(KernelFile):
         return sorted(site.sysfs.glob(inside)) if "*" in inside else [site.sysfs / inside]
 
     def risk(self, level: Level) -> str | None:
+        if re.search(_POWER_FILES, self.key):
+            return "some drives and adapters drop off the bus in a deeper power state"
         is_cache = self.key.endswith(("/write_cache", "/cache_type"))
         return "a power cut can lose writes that were reported as safe" if is_cache else None
 

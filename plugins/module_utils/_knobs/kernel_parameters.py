@@ -19,6 +19,10 @@ KEY = "kernel_parameters"
 _MARK = "joulelab.boot"  # the kernel passes over a name with a dot that belongs to no module
 _PANIC = "panic=10"  # a kernel or an initramfs that gives up then reboots, into the default entry
 _LONGEST = 1000  # x86 and arm64 cut the whole line at 2048 bytes
+_DEEPER_STATES = (
+    r"pcie_aspm=force|pcie_aspm\.policy=powers\w+|nvme_core\.default_ps_max_latency_us=[1-9]\d*"
+    r"|ahci\.mobile_lpm_policy=[2-9]|libata\.force=.*\blpm\b.*"
+)
 
 
 class KernelParameters(Knob):
@@ -52,6 +56,10 @@ class KernelParameters(Knob):
 
     def fit(self, level: Any, offer: Any) -> Setting:
         return Setting({KEY: level}, {KEY: level})
+
+    def risk(self, level: Level) -> str | None:
+        deeper = any(re.fullmatch(_DEEPER_STATES, word) for word in str(level).replace("-", "_").split())
+        return "some drives and adapters drop off the bus in a deeper power state" if deeper else None
 
     def word(self, factor: Level) -> str:
         return f'{KEY}="{factor}"'

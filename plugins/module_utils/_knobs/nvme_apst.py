@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from contextlib import suppress
 from typing import Any
@@ -15,14 +16,15 @@ from . import drive
 from .base import Lasting, Site
 
 _FILE = "power/pm_qos_latency_tolerance_us"
-_DEFAULT_US, _MOST_US = 100_000, 60_000_000
+_MOST_US = 60_000_000
 _UNLIMITED = ("any", "auto")  # the kernel's words
 
 
-class NvmeApst(drive.DriveKnob):
+class NvmeApst(drive.PowerKnob):
     key = "nvme_apst"
     rank = 55
     usual = ("off", "100ms")
+    danger = "some drives vanish in their deeper sleep states, until the power is cut"
 
     def parse(self, written: Any) -> Level:
         word = {"true": "100ms", "on": "100ms", "false": "off", "0": "off"}.get(str(written).lower(), str(written))
@@ -35,9 +37,8 @@ class NvmeApst(drive.DriveKnob):
             f"{written!r} is not a level of APST. Choose off, on, all, or the longest wake-up with its unit, like 5ms."
         )
 
-    def risk(self, level: Level) -> str | None:
-        deeper = level in _UNLIMITED or _microseconds(level) > _DEFAULT_US
-        return "some drives vanish, until the power is cut, in states that the kernel avoids" if deeper else None
+    def depth(self, level: Level) -> float:
+        return math.inf if level in _UNLIMITED else _microseconds(level)
 
     def choices(self, site: Site) -> None:
         _file(site)

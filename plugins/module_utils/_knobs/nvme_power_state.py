@@ -13,14 +13,18 @@ from .base import Lasting, Site
 _STATE_BITS = 0x1F  # the bits above are a hint about the workload
 
 
-class NvmePowerState(drive.DriveKnob):
+class NvmePowerState(drive.PowerKnob):
     key = "nvme_power_state"
     rank = 56  # after APST, since switching that off leaves the drive in whatever state it had reached
+    danger = "it caps the drive's power lower than now, and not every drive is reliable in each of its states"
 
     def parse(self, written: Any) -> Level:
         if written != "all" and (type(written) is not int or not 0 <= written <= _STATE_BITS):
             raise JoulelabError(f"{written!r} is not an NVMe power state. Choose a number from 0 to 31, or all.")
         return "all" if written == "all" else int(written)
+
+    def depth(self, level: Level) -> float:
+        return int(level)
 
     def choices(self, site: Site) -> list[Level]:
         """The other states end at the first request."""

@@ -17,6 +17,7 @@ class QueueKnob(ValueKnob):
 
     per_disk = True
     changes_idle = False
+    goes_with_device = True
 
     def queue(self, site: Site) -> Path:
         if not site.disk["kernel_name"]:

@@ -12,20 +12,19 @@ from .._system import ata
 from . import drive
 from .base import Lasting, Site
 
-_GENTLE_S = 1200
 
-
-class Spindown(drive.DriveKnob):
+class Spindown(drive.PowerKnob):
     key = "spindown"
     rank = 60  # after the other commands to the drive, so that its time starts last
     usual = ("off", "1min", "20min")
+    danger = "the disk may spin down and up more often, which wears it"
 
     def parse(self, written: Any) -> Level:
         return "all" if written == "all" else spindown.level(written)
 
-    def risk(self, level: Level) -> str | None:
-        is_short = 0 < spindown.SECONDS[spindown.code(level)] < _GENTLE_S
-        return "the disk may spin down and up many times a day, which wears it" if is_short else None
+    def depth(self, level: Level) -> float:
+        seconds = spindown.SECONDS[spindown.code(level)]
+        return seconds and 1 / seconds
 
     def choices(self, site: Site) -> None:
         disk = drive.ata_name(site)

@@ -43,7 +43,11 @@ class WriteCache(drive.DriveKnob):
         if drive.is_nvme(site):
             nvme.set_feature(drive.name(site), nvme.WRITE_CACHE, value == "on")
         else:
+            read_ahead = site.sysfs / "class/block" / drive.name(site) / "queue/read_ahead_kb"
+            found = sysfs.read(read_ahead)
             sysfs.write(_file(site), _cache_type(site, value))
+            if found is not None:  # the kernel looks at the disk afresh, which can reset it
+                sysfs.ensure(read_ahead, found)
 
     def lasting(self, site: Site, value: Level) -> Lasting:
         if drive.is_nvme(site):

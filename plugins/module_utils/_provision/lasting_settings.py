@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, Sequence, TypedDict
 
 from .._disks import volume
 from .._knobs.base import Knob, Lasting, Site
@@ -54,10 +54,12 @@ class _Wish(NamedTuple):
         return f"{self.knob.key}{self.disk_name and f' of disk {self.disk_name}'} to {self.value!r}"
 
 
-def install(root: Path, entries: list[Any], wanted: dict[str, Factors], changes: Changes) -> Boot:
+def install(
+    root: Path, entries: list[Any], wanted: dict[str, Factors], changes: Changes, accept_risks: Sequence[str] = ()
+) -> Boot:
     """`wanted` has the levels by disk, and the node's under "". They join those that last already."""
     kept, boot = _read_kept(), Boot(parameters=[], absent=[])
-    wishes = _wishes(root, entries, wanted)
+    wishes = _wishes(root, entries, wanted, accept_risks)
     found: list[Any] = [[] if wish.knob.cost == "reboot" else wish.knob.save(wish.site) for wish in wishes]
     records = [_record(kept, wish, saved) for wish, saved in zip(wishes, found)]
     _write_kept(kept, changes)
@@ -108,7 +110,7 @@ def remove(root: Path, changes: Changes) -> tuple[Boot, list[str]]:
     for entry in sorted(_read_kept(), key=lambda entry: KNOBS[entry["knob"]].rank):
         knob, before = KNOBS[entry["knob"]], entry["before"]
         what = knob.key + (entry["disk_name"] and f" of disk {entry['disk_name']}")
-        disk = disk_identity.found_again(entry["disk"]) if entry["disk"] else None
+        disk = disk_identity.device_again(entry["disk"]) if entry["disk"] else None
         site = Site(root, disk or entry["disk"], state=STATE_DIR)
         try:
             if knob.cost == "reboot":
@@ -129,7 +131,7 @@ def remove(root: Path, changes: Changes) -> tuple[Boot, list[str]]:
     return boot, faults
 
 
-def _wishes(root: Path, entries: list[Any], wanted: dict[str, Factors]) -> list[_Wish]:
+def _wishes(root: Path, entries: list[Any], wanted: dict[str, Factors], accept_risks: Sequence[str]) -> list[_Wish]:
     """Every refusal comes from here, before any change."""
     found, wishes = survey.survey(entries if wanted.keys() - {""} else []), []
     if found.refusals:
@@ -140,7 +142,7 @@ def _wishes(root: Path, entries: list[Any], wanted: dict[str, Factors]) -> list[
         site, given = Site(root, found.disks[name] if name else {}, state=STATE_DIR), {e.name: e for e in found.entries}
         for key, level in levels.items():
             try:
-                wishes.append(_wish(key, level, name, site, levels))
+                wishes.append(_wish(key, name, site, levels, key in accept_risks))
                 if key in ("scheduler", "read_ahead_kb", "filesystem") and getattr(given[name], key) not in (
                     "",
                     None,
@@ -154,9 +156,9 @@ def _wishes(root: Path, entries: list[Any], wanted: dict[str, Factors]) -> list[
     return sorted(wishes, key=lambda wish: wish.knob.rank)
 
 
-def _wish(key: str, level: Any, name: str, site: Site, levels: Factors) -> _Wish:
+def _wish(key: str, name: str, site: Site, levels: Factors, risk_accepted: bool) -> _Wish:
     try:
-        knob = KNOBS[key]
+        knob, level = KNOBS[key], levels[key]
     except KeyError:
         raise JoulelabError(f"there is no such setting. Choose from: {', '.join(KNOBS)}.") from None
     if knob.per_disk != bool(name):
@@ -167,6 +169,8 @@ def _wish(key: str, level: Any, name: str, site: Site, levels: Factors) -> _Wish
     if offer["current"] == level:  # so files that have been stored on it since are in nobody's way
         offer["foreign"] = None
     value = knob.fit(knob.parse(level), offer).values[key]
+    if not (risk_accepted or knob.is_for_our_disks) and (risk := knob.added_risk(value, offer)):
+        raise JoulelabError(f"{risk}. To set it all the same, add -e settings_accept_risks={key}")
     if why := knob.conflict(Setting(levels, {**levels, key: value}), {**site.disk, "knobs": {key: offer}}):
         raise JoulelabError(f"{why}.")
     knob.lasting(site, value)

@@ -34,7 +34,10 @@ def main() -> int:
     verb, state_dir, runtime_dir = sys.argv[1:]
     paths = RunnerPaths(state_dir, runtime_dir)
     os.environ["PATH"] = search_path()
-    with paths.lock(wait_s=_LOCK_WAIT_S[verb]) as had:
+    wait_s = _LOCK_WAIT_S[verb]
+    # The second lock shows the runner to a sweep that has the same state directory and another runtime directory.
+    with paths.lock(wait_s) as runtime_had, files.locked(paths.state, wait_s if runtime_had else 0) as state_had:
+        had = runtime_had and state_had
         if had and verb == "run":
             paths.new_job.replace(paths.job)
             _run(paths, None)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
-from .._knobs.base import Knob, Site
+from .._knobs.base import DriveGoneError, Knob, Site, put_back
+from .._knobs.locks import Locks
 from .._knobs.registry import KNOBS
 from .._model.errors import JoulelabError
 from .._model.job import Job
 from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._model.window import Window
-from .._system import disk_identity
 from .paths import RunnerPaths
+
+_LOCKS = Locks()  # held from the saving to the end of the restoring
 
 
 class Saved(TypedDict):
@@ -23,6 +26,7 @@ class Saved(TypedDict):
     disk_name: str | None
     disk: DiskFacts
     state: Any  # None for a knob that is only watched
+    moves: bool  # whether the sweep sets it. Earlier releases did not store this
 
 
 def save(job: Job, all_of_them: bool) -> list[Saved]:
@@ -31,26 +35,32 @@ def save(job: Job, all_of_them: bool) -> list[Saved]:
     for disk, label in {(step.disk, step.setting) for step in job.steps if step.belongs_to(job.node) and step.setting}:
         for key, value in job.settings[label].values.items():
             place = key, disk if KNOBS[key].per_disk else None
-            moved[place] = moved.get(place, all_of_them) or KNOBS[key].moves(value)
+            moved[place] = moved.get(place, False) or KNOBS[key].moves(value)
     saved = []
     for key, name in sorted(moved, key=lambda place: (KNOBS[place[0]].rank, str(place))):
         site = Site(Path(job.sysfs), job.disks[name] if name else {})
         if name and not site.disk["kernel_name"]:  # it did not come back from a reboot, and has been given up
             continue
-        saved.append(
-            Saved(knob=key, disk_name=name, disk=site.disk, state=KNOBS[key].save(site) if moved[key, name] else None)
-        )
+        moves = moved[key, name]
+        if moves:
+            _LOCKS.take(site)
+        state = KNOBS[key].save(site) if moves or (all_of_them and _is_free(site)) else None
+        saved.append(Saved(knob=key, disk_name=name, disk=site.disk, state=state, moves=moves))
     return saved
+
+
+def _is_free(site: Site) -> bool:
+    """False while another sweep changes it."""
+    with Locks() as locks, suppress(JoulelabError):
+        if not _LOCKS.holds(site):
+            locks.take(site)
+        return True
+    return False
 
 
 class Settings:
     def __init__(self, saved: list[Saved], sysfs: Path, paths: RunnerPaths) -> None:
-        self._entries = []
-        for entry in saved:
-            knob, disk = KNOBS[entry["knob"]], disk_identity.found_again(entry["disk"]) if entry["disk"] else None
-            # A disk that has gone has taken its queue and its power states with it, but not its file system.
-            if disk or not entry["disk"] or knob.cost:
-                self._entries.append((entry, knob, Site(sysfs, disk or entry["disk"], paths.work, paths.state)))
+        self._entries = [(e, KNOBS[e["knob"]], Site(sysfs, e["disk"], paths.work, paths.state)) for e in saved]
 
     def apply(self, setting: Setting, window: Window) -> None:
         """What the setting does not name, and every other disk, goes back first: two disks may share a device."""
@@ -65,7 +75,12 @@ class Settings:
             knob.check(site, setting.values[entry["knob"]])
 
     def restore(self, costly_too: bool = True) -> None:
-        self._restore([each for each in self._entries if costly_too or not each[1].cost])
+        """With `costly_too`, the sweep is over: a drive that is gone is then a fault, and the locks are released."""
+        if not costly_too:
+            self._restore([each for each in self._entries if not each[1].cost])
+            return
+        with _LOCKS:
+            self._restore(self._entries, final=True)
 
     def precede_the_workload(self) -> bool:
         return any(knob.per_disk or knob.cost for _entry, knob, _site in self._entries)
@@ -76,14 +91,18 @@ class Settings:
     def _named(self, setting: Setting, disk: str | None) -> list[tuple[Saved, Knob, Site]]:
         return [e for e in self._entries if e[0]["knob"] in setting.values and e[0]["disk_name"] in (None, disk)]
 
-    def _restore(self, entries: list[tuple[Saved, Knob, Site]]) -> None:
+    def _restore(self, entries: list[tuple[Saved, Knob, Site]], final: bool = False) -> None:
         """One knob that fails does not keep the others from going back."""
         faults = []
         for entry, knob, site in entries:
             try:
+                if entry.get("moves"):
+                    _LOCKS.take(site)
                 if entry["state"] is not None:
-                    knob.restore(site, entry["state"])
+                    put_back(knob, site, entry["state"])
             except (JoulelabError, OSError) as error:
+                if isinstance(error, DriveGoneError) and not final:  # the other disks' runs go on
+                    continue
                 where = f" of disk {entry['disk_name']}" if entry["disk_name"] else ""
                 faults.append(f"{entry['knob']}{where}: {error}")
         if faults:

@@ -22,3 +22,17 @@ def found_again(disk: DiskFacts) -> DiskFacts | None:
     ):
         return {**disk, "kernel_name": name}
     return None
+
+
+def device_again(disk: DiskFacts) -> DiskFacts | None:
+    """Find the block device that the disk was on, whether or not it is mounted. None if that device is gone."""
+    if disk["uuid"]:
+        return found_again(disk)
+    name = str(disk["kernel_name"])
+    if (block.CLASS / name).exists() and block.identity(name)["serial"] == disk["serial"]:
+        return disk
+    if not disk["serial"] or name.startswith(("dm-", "md")):  # these have the serial number of a drive beneath
+        return None
+    drives = [path.parent.name for path in block.CLASS.glob("*/device")]
+    same = [drive for drive in drives if block.identity(drive)["serial"] == disk["serial"]]
+    return {**disk, "kernel_name": same[0]} if len(same) == 1 else found_again(disk)

@@ -64,10 +64,15 @@ def risks(plan: Plan) -> dict[str, dict[str, str]]:
     """By knob and level, as text: what the planned settings endanger."""
     found: dict[str, dict[str, str]] = {}
     for setting in (setting for own in plan.settings.values() for setting in own.values()):
-        for key in setting.values:
+        # Without consent, the other knobs have only levels that add no risk.
+        for key in (key for key in setting.values if KNOBS[key].is_for_our_disks or key in _accepted(plan)):
             if why := KNOBS[key].risk(setting.factors[key]):
                 found.setdefault(key, {})[str(setting.factors[key])] = why
     return found
+
+
+def _accepted(plan: Plan) -> list[str]:
+    return (plan.experiment.goal or {}).get("accept_risks", [])
 
 
 def needs(experiment: Experiment) -> dict[str, str]:
@@ -108,12 +113,23 @@ def taken(plan: Plan, name: str, disk: str | None, knob: Knob, offer: Any, level
     found = {}
     for word, level in (pair for written in levels for pair in knob.expand(written, offer).items()):
         try:
-            found[word] = knob.fit(level, offer)
+            part = knob.fit(level, offer)
+            _refuse_added_risk(plan, knob, part, offer)
+            found[word] = part
         except UnsupportedError as error:
             plan.skip(name, what(knob, word, disk), str(error))
         except ConsentError as error:
             raise ConsentError(f"{name}: {error}") from None
     return list(found.values())
+
+
+def _refuse_added_risk(plan: Plan, knob: Knob, part: Setting, offer: Any) -> None:
+    allowed = knob.key in _accepted(plan) or (knob.is_for_our_disks and not plan.experiment.budget_s)
+    if not allowed and (risk := knob.added_risk(part.values[knob.key], offer)):
+        raise UnsupportedError(
+            f"{risk}. To try it, name {knob.key} under accept_risks in the experiment, "
+            f"like `goal: {{accept_risks: [{knob.key}]}}`"
+        )
 
 
 def joined(parts: Iterable[Setting]) -> Setting:

@@ -69,19 +69,10 @@ def _levels(plan: Plan, name: str, node: NodeFacts, disk: str | None, key: str) 
         if not parts:  # without its present level there is nothing to set the others against
             return
     for place, (level, part) in enumerate({part.factors[key]: part for part in parts}.items()):
-        if place and (why := _obstacle(plan, key, part)):
-            plan.skip(name, settings.what(knob, knob.word(level), disk), why)
+        if place and (part.affinity or (key == "cpu" and part.values[key]["daemon"])):
+            plan.skip(name, settings.what(knob, knob.word(level), disk), "apply.yml could not make it last")
         elif not place or key != "cpu" or not _is_in_force(part.values[key]["setting"], offer):
             yield TunedLevel(factors=part.factors, values=part.values)
-
-
-def _obstacle(plan: Plan, key: str, part: Setting) -> str | None:
-    risk = KNOBS[key].risk(part.factors[key])
-    if risk and key not in (plan.experiment.goal or {}).get("accept_risks", []):
-        return f"{risk.rstrip('.')}. To try it, name {key} under the goal's accept_risks"
-    if part.affinity or (key == "cpu" and part.values[key]["daemon"]):
-        return "apply.yml could not make it last"
-    return None
 
 
 def _is_in_force(setting: UserMapping, offer: Any) -> bool:

@@ -13,6 +13,11 @@ argument_specs:
         description: By the name of a disk in C(joulelab_disks), its settings, such as C(scheduler).
         type: dict
         default: {}
+      settings_accept_risks:
+        description: The settings that may get a riskier level than they have, such as a deeper power state.
+        type: list
+        elements: str
+        default: []
       settings_state:
         description: C(absent) puts every setting back as it was before it was first made to last.
         type: str

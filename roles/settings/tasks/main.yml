@@ -15,6 +15,7 @@
         node: "{{ settings_node }}"
         disks: "{{ settings_disks }}"
         entries: "{{ joulelab_disks }}"
+        accept_risks: "{{ settings_accept_risks }}"
         state: "{{ settings_state }}"
         sysfs: "{{ joulelab_sysfs }}"
       register: settings_kept

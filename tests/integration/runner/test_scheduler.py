@@ -8,6 +8,9 @@ import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
+from ansible_collections.joulelab.storage.plugins.module_utils._runner import original
+from ansible_collections.joulelab.storage.plugins.module_utils._system import files
+from support import own_disk
 from support.machine import wait_for
 from support.node import collect, lab_of, plan_for, start, sweep, write_experiment
 
@@ -82,3 +85,53 @@ def test_the_plan_lists_what_a_disk_lacks(tmp_path, make_node, ext4, memory):
 def test_a_typing_mistake_is_refused_with_the_choices(tmp_path, node, settings, said):
     with pytest.raises(JoulelabError, match=said):
         plan_for(write_experiment(tmp_path, {"size": "1M"}, settings=settings), lab_of(node))
+
+
+def test_it_is_put_back_on_a_disk_that_was_unmounted_meanwhile(tmp_path, make_node):
+    with own_disk.labelled(tmp_path) as entry:
+        home, queue = Path("/mnt/joulelab", entry["name"]), Path("/sys/block", Path(entry["device"]).name, "queue")
+        found = [(queue / name).read_text() for name in ("scheduler", "read_ahead_kb")]
+        script = f"""umount --lazy {home}; echo '{{"operations": 1}}'"""
+        levels = {"scheduler": "kyber", "read_ahead_kb": 12}
+        path = write_experiment(tmp_path, {"command": ["sh", "-c", script, "-", "{directory}"]}, settings=levels)
+        sweep(tmp_path, path, make_node(directory=home))
+        assert not home.is_mount()
+        assert [(queue / name).read_text() for name in ("scheduler", "read_ahead_kb")] == found
+
+
+def test_a_setting_of_a_drive_that_is_gone_stays_saved(tmp_path, node):
+    disk = {"kernel_name": "sdzz", "serial": "gone", "uuid": None, "directory": str(tmp_path / "away")}
+    states = {"read_ahead_kb": {"disk": 128, "btrfs": None}, "write_cache": "off"}
+    knobs = [{"knob": key, "disk_name": "usb", "disk": disk, "state": state} for key, state in states.items()]
+    node.home.memory.mkdir(parents=True)
+    files.write_json(node.home.original, {"sysfs": str(node.sysfs), "knobs": knobs, "daemons": []})
+    with pytest.raises(JoulelabError, match=r"^write_cache of disk usb: the drive is not connected"):
+        original.restore(node.home)
+    assert node.home.original.exists()
+
+
+def start_a_slow_sweep(base, node, queue):
+    start(base, write_experiment(base, {"size": "1M", "rate": "10k"}, settings={"scheduler": "kyber"}), node)
+    wait_for(lambda: "[kyber]" in (queue / "scheduler").read_text())
+
+
+def test_a_sweep_with_other_directories_does_not_save_this_ones_level(tmp_path, make_node, ext4, queue):
+    first, second, base = make_node("a", ext4), make_node("b", ext4), tmp_path / "second"
+    start_a_slow_sweep(tmp_path, first, queue)
+    base.mkdir()
+    start(base, write_experiment(base, {"size": "1M", "rate": "10k"}, settings={"scheduler": "none"}), second)
+    wait_for(lambda: second.home.original.exists() or not second.home.job.exists())
+    first.ask("stopped")
+    said = second.ask("stopped")["status"]["message"]
+    assert is_the_users(queue)
+    assert "another sweep or playbook is changing" in said
+
+
+def test_a_sweep_with_the_same_state_directory_is_refused(tmp_path, make_node, ext4, queue):
+    node = make_node(directory=ext4)
+    start_a_slow_sweep(tmp_path, node, queue)
+    with pytest.raises(JoulelabError, match="another joulelab_runtime_dir"):
+        node.ask("claimed", runtime_dir=tmp_path / "other", sweep="second")
+    assert "[kyber]" in (queue / "scheduler").read_text()
+    node.ask("stopped")
+    assert is_the_users(queue)

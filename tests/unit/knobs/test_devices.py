@@ -7,7 +7,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._knobs.base impor
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
-from ansible_collections.joulelab.storage.plugins.module_utils._system import ata, command, nvme
+from ansible_collections.joulelab.storage.plugins.module_utils._system import ata, command, nvme, sysfs
 from support import drives
 
 OF_DISKS = ["write_cache", "nvme_power_state", "nvme_apst", "sata_link_power", "disk_apm", "spindown"]
@@ -139,13 +139,34 @@ def test_a_mistake_is_refused_with_the_choices(key, written, said):
     ("key", "risky", "safe"),
     [
         ("write_cache", "on", "off"),
-        ("nvme_apst", "any", "100ms"),
-        ("aspm", "powersupersave", "powersave"),
-        ("sata_link_power", "min_power", "med_power_with_dipm"),
-        ("disk_apm", 127, 254),
+        ("nvme_apst", "any", "off"),
+        ("aspm", "powersupersave", "performance"),
+        ("sata_link_power", "medium_power", "max_performance"),
+        ("disk_apm", 127, 255),
         ("spindown", "1min", "off"),
     ],
 )
 def test_risks_are_named(key, risky, safe):
     assert KNOBS[key].risk(risky)
     assert not KNOBS[key].risk(safe)
+
+
+def test_switching_the_write_cache_keeps_the_owners_read_ahead(hdd, tmp_path, monkeypatch):
+    read_ahead, write = drives.put(tmp_path / "class/block/sdzz/queue/read_ahead_kb", 4096), sysfs.write
+
+    def write_and_revalidate(path, value):
+        write(path, value)
+        if path.name == "cache_type":
+            write(read_ahead, 128)
+
+    monkeypatch.setattr(sysfs, "write", write_and_revalidate)
+    assert turn("write_cache", "off", hdd.site, read_ahead.read_text)[:2] == ("4096\n", "4096\n")
+
+
+def test_a_port_that_an_earlier_release_took_from_the_firmware_is_safe_until_a_reboot(hdd):
+    hdd.policy.write_text("min_power\n")
+    with pytest.raises(JoulelabError, match="Reboot"):
+        KNOBS["sata_link_power"].restore(hdd.site, "keep_firmware_settings")
+    assert hdd.policy.read_text() == "max_performance\n"
+    hdd.policy.write_text("keep_firmware_settings\n")
+    KNOBS["sata_link_power"].restore(hdd.site, "keep_firmware_settings")

@@ -73,6 +73,11 @@ class Cpu(Knob):
         value = {"setting": options, "resolved": resolved, "daemon": level["daemon"]}
         return Setting(factors, {"cpu": value}, _affinity(level["affinity"], offer, resolved))
 
+    def added_risk(self, value: Any, offer: CpuOffer) -> str | None:
+        wanted = (value["resolved"] or {}).get("idle_states", [])
+        disabled = ", ".join(name for name in wanted if name not in offer["idle_states_enabled"])
+        return f"it enables {disabled}, and some machines hang in an idle state that is disabled" if disabled else None
+
     def word(self, factor: Level) -> str:
         return str(factor)
 

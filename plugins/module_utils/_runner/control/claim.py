@@ -46,6 +46,12 @@ def recover(paths: RunnerPaths) -> bool:
     leftovers = (paths.scratch_list, paths.export, paths.attachment, paths.visited)
     if reboots.under_way(paths) or not (unfinished or any(path.exists() for path in leftovers)):
         return False
+    with files.locked(paths.state, wait_s=2) as had:
+        if not had and not running(paths):
+            raise JoulelabError(
+                f"A sweep with another joulelab_runtime_dir is using {paths.state}. Wait for it, or stop it with its "
+                "own inventory."
+            )
     argv = [sys.executable, str(paths.program), "restore", str(paths.state), str(paths.runtime)]
     done = subprocess.run(argv, capture_output=True, text=True, check=False)
     if done.returncode:

@@ -35,8 +35,9 @@ def _completeness(results: Results) -> Iterator[str]:
             yield f"{subject} is a partial sweep: planned runs are missing" + (f" ({why})." if why else ".")
         if bundle["skipped"]:
             what = words.listed((f"{item['what']} on {item['node']}" for item in bundle["skipped"]), 4)
-            tuned = any(source.manifest.get("tunings") for source in results.bundles)
-            yield f"Not run, because the node cannot take it{', or it is risky or needs consent' * tuned}: {what}."
+            risky = any("accept_risks" in item["reason"] for item in bundle["skipped"])
+            asks = risky or any(source.manifest.get("tunings") for source in results.bundles)
+            yield f"Not run, because the node cannot take it{', or it is risky or needs consent' * asks}: {what}."
     if not results.runs and not results.document["costs"]:
         yield "No run was recorded, nor any valid baseline, so there are no results."
     for source, name in zip(bundles, results.names, strict=True):
