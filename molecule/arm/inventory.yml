@@ -17,7 +17,7 @@ all:
       hosts:
         server:
           joulelab_disks:
-            - {name: data, device: /dev/disk/by-id/loop-blank}
+            - {name: data, device: /dev/disk/by-id/loop-blank, erase: true}
         board:
           ansible_host: 127.0.0.1
           ansible_port: 20222
@@ -25,7 +25,7 @@ all:
           ansible_timeout: 120
           ansible_python_interpreter: /usr/bin/python3
           joulelab_disks:
-            - {name: data, device: /dev/disk/by-id/virtio-data, scheduler: mq-deadline, read_ahead_kb: 512}
+            - {name: data, device: /dev/disk/by-id/virtio-data, erase: true, scheduler: mq-deadline, read_ahead_kb: 512}
           kernel_parameters: [cpufreq.default_governor=performance]
           kernel_parameters_absent: [splash]
           kernel_reboot_ok: true

@@ -37,7 +37,7 @@ all:
             node1:
               ansible_host: 10.89.201.11
               joulelab_disks:
-                - {name: ssd, device: /dev/disk/by-id/loop-blank}
+                - {name: ssd, device: /dev/disk/by-id/loop-blank, erase: true}
             node2:
               ansible_host: 10.89.201.12
               test_suite: noble

@@ -24,6 +24,6 @@ all:
         guest:
           kernel_reboot_ok: true
           joulelab_disks:
-            - {name: nvme, device: /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_fast}
-            - {name: sata, device: /dev/disk/by-id/ata-QEMU_HARDDISK_sata, spindown: 30min}
-            - {name: scsi, device: /dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_scsi}
+            - {name: nvme, device: /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_fast, erase: true}
+            - {name: sata, device: /dev/disk/by-id/ata-QEMU_HARDDISK_sata, erase: true, spindown: 30min}
+            - {name: scsi, device: /dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_scsi, erase: true}

@@ -45,7 +45,7 @@ all:
       hosts:
         server:
           joulelab_disks:
-            - {name: nvme, device: /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_fast}
+            - {name: nvme, device: /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_fast, erase: true}
           joulelab_meters: "{{ test_plug }}"
     clients:
       hosts:

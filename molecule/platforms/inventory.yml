@@ -6,7 +6,7 @@ all:
     joulelab_meters:
       - {name: model, type: estimate, interval: 100ms}
     joulelab_disks:
-      - {name: ssd, device: "/dev/disk/by-id/loop-{{ inventory_hostname }}"}
+      - {name: ssd, device: "/dev/disk/by-id/loop-{{ inventory_hostname }}", erase: true}
   children:
     containers:
       children:

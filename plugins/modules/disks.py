@@ -19,8 +19,8 @@ options:
     description:
       - The disks. Each is a mapping with a C(name), and either a C(device) under C(/dev/disk/by-id) or the C(path) of
         a directory.
-      - A device that is neither blank nor ours needs C(erase=true). With C(precondition=true) it is written in full
-        twice, once in its life.
+      - The first format of any device needs C(erase=true), even if it looks blank. With C(precondition=true) it is
+        written in full twice, once in its life.
       - C(erase=true) holds for one disk, once. Other data that is later found on that device is refused, with the word
         that C(erase_again) must have to destroy it.
       - A path must exist, unless it has C(create=true).

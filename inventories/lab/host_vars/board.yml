@@ -1,7 +1,8 @@
 ---
 # An ARM board that starts from its SD card and has a USB disk.
 joulelab_disks:
-  - {name: usb, device: "/dev/disk/by-id/usb-EXAMPLE-0:0"}
+  # Set `erase: true` to allow the first format, which destroys all that the disk holds.
+  - {name: usb, device: "/dev/disk/by-id/usb-EXAMPLE-0:0", erase: false}
   # The root disk is never formatted, but a directory on it can be measured.
   - {name: card, path: /var/tmp/joulelab, create: true}
 

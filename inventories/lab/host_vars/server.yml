@@ -1,15 +1,17 @@
 ---
 # An x86 server with two spare disks. `ls -l /dev/disk/by-id` lists their names.
 joulelab_disks:
-  # A disk that holds anything is refused until you add `erase: true`, which destroys it all. That consent holds
+  # A new disk is refused until you set `erase: true`, which destroys all that it holds. That consent holds
   # once: after the first provisioning the disk is recognised as ours, and you can take it out again.
   - name: hdd
     device: /dev/disk/by-id/ata-EXAMPLE_HDD
+    erase: false
     scheduler: mq-deadline
     read_ahead_kb: 1024
   # Preconditioning writes the whole disk twice, once in its life.
   - name: ssd
     device: /dev/disk/by-id/nvme-EXAMPLE_SSD
+    erase: false
     precondition: true
 
 joulelab_meters:

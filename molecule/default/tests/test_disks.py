@@ -24,7 +24,7 @@ REFUSALS = {
     "open": "is open in the program sleep",
     "unclean": "holds a file system that was never unmounted",
     "foreign": "holds ext4 labelled 'photos', which is not ours. To destroy everything on it, add `erase: true`",
-    "unknown": "holds data of an unknown kind",
+    "unknown": "has no known signature, but may hold data",
 }
 DISKS = [*REFUSALS, "innocent", "twice", "unstable"]
 
@@ -118,7 +118,7 @@ def test_the_disk_is_eager_ext4_mounted_by_uuid(container, name):
 
 def test_only_the_disk_that_asked_is_preconditioned(container):
     assert container("node2").file("/mnt/joulelab/ssd/.joulelab-preconditioned").exists
-    assert not container("node2").file("/mnt/joulelab/ssd/.joulelab-filler").exists
+    assert not container("node2").file("/mnt/joulelab/ssd/joulelab-scratch-filler").exists
     assert not container("node1").file("/mnt/joulelab/ssd/.joulelab-preconditioned").exists
 
 

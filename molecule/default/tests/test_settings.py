@@ -12,7 +12,7 @@ DEVICE = "/dev/disk/by-id/loop-reformatted"
 
 
 def test_a_sweep_installs_the_tools_formats_and_leaves_the_disk_as_provisioned(container, play, tmp_path):
-    node, disk = container("node1"), {"name": "spare", "device": DEVICE}
+    node, disk = container("node1"), {"name": "spare", "device": DEVICE, "erase": True}
     settings = {"filesystem": ["xfs", "btrfs"], "mount_options": ["relatime"], "scheduler": ["none", "kyber"]}
     work = {"size": "4M", "rate": "2M", "rw": "write"}
     options = {"experiment": write_experiment(tmp_path, work, settings=settings), "results_dir": tmp_path}

@@ -34,18 +34,29 @@ class Content(NamedTuple):
         return self.signatures[0].uuid if ours else None
 
 
+def _kind(device: str, offset: int, kind: str, label: str | None) -> str:
+    """blkid does not tell whether a btrfs has several devices, so read num_devices from its superblock."""
+    if kind != "btrfs" or label == LABEL:
+        return kind
+    (devices,) = struct.unpack_from("<Q", start(device, offset), 0x10088)
+    return "btrfs_member" if devices > 1 else kind
+
+
 def _partition(device: str, number: int, first: int, sectors: int) -> list[Signature]:
     """Probes by offset, since a partition need not have a device node, or be known to the kernel at all."""
     lines = command.run("blkid", "-p", "-o", "export", "-O", first * 512, "-S", sectors * 512, device, accept=(0, 2))
     found = dict(line.split("=", 1) for line in lines.splitlines() if "=" in line)
     label = found.get("LABEL", "").replace("\\", "") or None
-    return [Signature(found["TYPE"], found.get("UUID"), label, number)] if "TYPE" in found else []
+    if "TYPE" not in found:
+        return []
+    return [Signature(_kind(device, first * 512, found["TYPE"], label), found.get("UUID"), label, number)]
 
 
 def probe(device: str) -> Content:
     listing = command.run("wipefs", "--no-act", "--json", "--output", "TYPE,UUID,LABEL", device)
     rows = json.loads(listing)["signatures"] if listing.strip() else []
-    signatures = list(dict.fromkeys(Signature(row["type"], row["uuid"], row["label"]) for row in rows))
+    found = (Signature(_kind(device, 0, row["type"], row["label"]), row["uuid"], row["label"]) for row in rows)
+    signatures = list(dict.fromkeys(found))
     uuids = []
     if signatures:
         # partx exits with 1 when there is no partition table.
@@ -56,8 +67,9 @@ def probe(device: str) -> Content:
     return Content(signatures, uuids)
 
 
-def start(device: str) -> bytes:
+def start(device: str, offset: int = 0) -> bytes:
     with open(device, "rb", buffering=0) as stream:
+        stream.seek(offset)
         return stream.read(_START_BYTES)
 
 

@@ -27,6 +27,7 @@ MEMBERS = {
     "crypto_LUKS": "a LUKS volume",
     "BitLocker": "a BitLocker volume",
     "zfs_member": "a member of a ZFS pool",
+    "btrfs_member": "one of several devices of a btrfs",
     "bcache": "a bcache member",
     "ceph_bluestore": "a Ceph store",
     "drbd": "a DRBD member",

@@ -126,7 +126,9 @@ class LocalDisk:
             self._warm_caches(workload)
         elif not workload.factors.get("direct"):
             self._drop_caches(workload)
-        return self.path / registry.demand(workload).folder
+        directory = self.path / registry.demand(workload).folder
+        directory.mkdir(exist_ok=True)
+        return directory
 
     def arm(self, workload: Workload) -> None:
         if workload.factors.get("standby"):

@@ -47,7 +47,8 @@ def check(factors: Factors, details: Details) -> None:
 
 def demand(factors: Factors, details: Details) -> Demand:
     uses_disk = any("{directory}" in word for word in details["argv"])
-    return Demand(least_s=factors.get("runtime_s", 0), programs=details["needs"], uses_disk=uses_disk)
+    # In a folder of its own, it cannot delete the mark of the scratch directory.
+    return Demand(least_s=factors.get("runtime_s", 0), programs=details["needs"], uses_disk=uses_disk, folder="command")
 
 
 def launch(factors: Factors, details: Details, place: Place) -> Launch:

@@ -33,7 +33,8 @@ def commit(bundle: Bundle, runs: list[Found], logs: list[Log], originals: list[P
         if is_new:  # the caller's lock is on the bundle, which is not there yet
             stack.enter_context(exclusive(home))
         for scratch in home.glob(".import-*"):
-            shutil.rmtree(scratch, ignore_errors=True)
+            if scratch.is_dir() and {path.name for path in scratch.iterdir()} <= {"draft"}:  # left by a killed import
+                shutil.rmtree(scratch, ignore_errors=True)
         contents.clear_leftovers(bundle)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".import-", dir=home)))
         draft = Bundle(scratch / "draft", bundle.manifest)

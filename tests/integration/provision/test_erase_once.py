@@ -185,3 +185,14 @@ def test_the_next_disk_in_the_dock_needs_consent_though_it_looks_blank(bench):
     insert_unsigned(bench)
     with pytest.raises(JoulelabError, match="`erase_again: "):
         bench.provision()
+
+
+def test_no_consent_erases_one_device_of_a_btrfs_that_has_several(bench):
+    for index in range(2):
+        bench.insert(DISK, label=None)
+        output("truncate", "--size", "320M", bench.base / f"{index}.img")
+        output("losetup", "--set-capacity", bench.devices[index])
+    output("mkfs.btrfs", "-q", "-L", "photos", *bench.devices)
+    with pytest.raises(JoulelabError, match="is one of several devices of a btrfs"):
+        bench.provision()
+    assert bench.label() == "photos"

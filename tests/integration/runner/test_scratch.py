@@ -89,3 +89,10 @@ def test_preconditioning_overwrites_no_file(tmp_path, photos, monkeypatch):
         prepare.prepare([{**entry, "precondition": True}], Changes(dry_run=False))
         assert (home / "thesis").read_bytes()[:10] == b"mine"
         assert sorted(os.listdir(home)) == [".joulelab-filler", ".joulelab-preconditioned", "lost+found", "thesis"]
+
+
+def test_a_command_may_empty_its_directory(tmp_path, node):
+    script = """find "$1" -mindepth 1 -delete; touch "$1/data"; echo '{"operations": 1}'"""
+    path = write_experiment(tmp_path, {"command": ["sh", "-c", script, "-", "{directory}"]}, repetitions=2)
+    assert [run.status for run in sweep(tmp_path, path, node)] == ["ok", "ok"]
+    assert node.is_as_found()

@@ -113,3 +113,13 @@ def test_a_killed_import_is_not_read_and_is_cleared(folder):
     folder.run(meters=[METER])
     assert folder.files() == before
     assert len(json.loads(manifest)["contents"]) == 2
+
+
+def test_a_directory_of_the_users_with_a_name_like_our_drafts_stays(folder):
+    notes = folder.bundle.parent / ".import-notes/todo"
+    notes.parent.mkdir(parents=True)
+    notes.write_text("mine")
+    folder.fio(10)
+    folder.log(lambda time: 40, range(30))
+    folder.run(runs=[RUNS], meters=[METER])
+    assert notes.read_text() == "mine"
