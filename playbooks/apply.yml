@@ -31,14 +31,15 @@
         msg: "{{ __leave_the_cpu }}"
       when: __cpu_is_given and recommendation.setting | default({}) | length > 0
 
-    - name: Change the node
+    - name: Leave alone a node that a sweep holds
+      ansible.builtin.include_role:
+        name: joulelab.storage.sweep
+        tasks_from: require_free
+      when: __undo or recommendation.outcome == 'change'
+
+    - name: Change the disks, the links and the kernel
       when: __undo or recommendation.outcome == 'change'
       block:
-        - name: Leave alone a node that a sweep holds
-          ansible.builtin.include_role:
-            name: joulelab.storage.sweep
-            tasks_from: require_free
-
         - name: Set or remove the lasting settings of disks, links and the kernel
           ansible.builtin.include_role:
             name: joulelab.storage.settings
@@ -49,7 +50,15 @@
             settings_disks: "{{ recommendation.disk_settings | default({}) }}"
             settings_accept_risks: "{{ recommendation.accept_risks | default([]) }}"
             settings_state: "{{ 'absent' if __undo else 'present' }}"
+      rescue: &note_the_failure
+        - name: Note the failure
+          ansible.builtin.set_fact:
+            __apply_failures: "{{ __apply_failures | default([]) + [ansible_failed_result.msg] }}"
 
+    # An undo goes on after a failure. Half of a recommendation is not what was measured, so that stops.
+    - name: Change the CPU
+      when: __undo or (recommendation.outcome == 'change' and __apply_failures is undefined)
+      block:
         - name: Do not undo a CPU setting that the inventory gives
           ansible.builtin.fail:
             msg: "{{ __leave_the_cpu }}"
@@ -63,3 +72,11 @@
           vars:
             cpufreq_setting: "{{ recommendation.setting | default({}) }}"
             cpufreq_state: "{{ 'absent' if __undo else 'present' }}"
+      rescue: *note_the_failure
+
+    - name: Say what failed
+      ansible.builtin.fail:
+        msg: "{{ (([__left] if __undo else []) + __apply_failures) | join('\n') }}"
+      vars:
+        __left: "The rest is undone. This is left on {{ inventory_hostname }}:"
+      when: __apply_failures is defined

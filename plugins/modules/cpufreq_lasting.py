@@ -48,6 +48,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+faults:
+  description: What could not be undone. The role C(cpufreq) then fails.
+  returned: when O(state=absent)
+  type: list
+  elements: str
 changes:
   description: What was done, or in check mode would be.
   returned: success
@@ -68,7 +73,7 @@ from ..module_utils._provision.changes import Changes, conclude
 def configure(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
     root = Path(options["sysfs"])
     if options["state"] == "absent":
-        return {"unit": lasting.remove(root, changes)}
+        return dict(zip(("unit", "faults"), lasting.remove(root, changes)))
     return {"unit": lasting.install(root, options["setting"], base64.b64decode(options["program"]), changes)}
 
 

@@ -9,7 +9,7 @@ short_description: Set knobs now and at every boot, or undo that
 description:
   - Sets each knob, reads it back, and writes the udev rule, tmpfiles line, sysctl line or fstab entry that sets it at
     boot. The levels join those that last already. Everything is checked before anything changes.
-  - The kernel's command line is left to M(joulelab.storage.kernel_boot). The role C(settings) runs both.
+  - Adding to the kernel's command line is left to M(joulelab.storage.kernel_boot). The role C(settings) runs both.
 version_added: 1.2.0
 author: The joulelab.storage maintainers (@joulelab)
 options:
@@ -31,6 +31,10 @@ options:
     type: list
     elements: str
     default: []
+  boot_loader:
+    description: As in M(joulelab.storage.kernel_boot).
+    type: str
+    default: auto
   state:
     description: V(absent) puts every knob back as it was before it was first made to last.
     type: str
@@ -85,13 +89,13 @@ from ..module_utils._provision.changes import Changes, conclude
 
 
 def keep(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
-    root = Path(options["sysfs"])
+    root, loader = Path(options["sysfs"]), options["boot_loader"]
     if options["state"] == "absent":
-        return dict(zip(("boot", "faults"), lasting_settings.remove(root, changes)))
+        return dict(zip(("boot", "faults"), lasting_settings.remove(root, changes, loader)))
     if not all(isinstance(levels, dict) for levels in options["disks"].values()):
         raise JoulelabError("Give the disks' settings by disk, like {ssd: {scheduler: none}}.")
     wanted = {"": options["node"], **{str(name): levels for name, levels in options["disks"].items()}}
-    boot = lasting_settings.install(root, options["entries"], wanted, changes, options["accept_risks"])
+    boot = lasting_settings.install(root, options["entries"], wanted, changes, options["accept_risks"], loader)
     return {"boot": boot, "faults": []}
 
 
@@ -102,6 +106,7 @@ def main() -> None:
             "disks": {"type": "dict", "default": {}},
             "entries": {"type": "list", "elements": "raw", "default": []},
             "accept_risks": {"type": "list", "elements": "str", "default": []},
+            "boot_loader": {"type": "str", "default": "auto"},
             "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
             "sysfs": {"type": "path", "default": "/sys"},
         },

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .._model.errors import JoulelabError
 from .._model.node import DiskFacts
 from .._system import block, command, daemons, files, mounts, preconditioning, sysfs
-from . import content, filesystems, foreign, safety
+from . import content, filesystems, foreign, mount_options, safety
 from .entries import Entry
 
 USUAL_OPTIONS = "noatime"
@@ -30,9 +30,11 @@ class Layout(NamedTuple):
     mount_options: str
 
 
-def _fstab_options(uuid: str) -> list[str]:
-    rows = (row for row in mounts.table(mounts.FSTAB) if row[0] == f"UUID={uuid}" and mounts.is_ours(row[1]))
-    return next((row[3].split(",") for row in rows if len(row) > 3), [USUAL_OPTIONS])
+def fstab_row(uuid: str, home: Path | None = None) -> list[str] | None:
+    """The fields of our line for this file system, or else for the one that was at `home` before it."""
+    rows = [row for row in mounts.table(mounts.FSTAB) if len(row) > 3 and mounts.is_ours(row[1])]
+    found = [row for row in rows if row[0] == f"UUID={uuid}"] + [row for row in rows if Path(row[1]) == home]
+    return found[0] if found else None
 
 
 def is_our_line(row: list[str]) -> bool:
@@ -41,17 +43,23 @@ def is_our_line(row: list[str]) -> bool:
     return row[0].startswith("UUID=") and mounts.is_ours(row[1]) and not options.isdisjoint((_WAIT, _EARLIER_WAIT))
 
 
-def lasting_options(uuid: str) -> str:
+def lasting_options(uuid: str, home: Path | None = None) -> str:
     """Those with which it is mounted at boot."""
-    return (
-        ",".join(word for word in _fstab_options(uuid) if word not in (*_AT_BOOT, _EARLIER_WAIT, _NO_TRIM))
-        or "defaults"
-    )
+    row = fstab_row(uuid, home)
+    words = mount_options.split(row[3] if row else USUAL_OPTIONS)
+    return ",".join(word for word in words if word not in (*_AT_BOOT, _EARLIER_WAIT, _NO_TRIM)) or "defaults"
 
 
 def fstab_line(uuid: str, home: Path, filesystem: str, options: str, preconditioned: bool | None = None) -> str:
-    no_trim = _NO_TRIM in _fstab_options(uuid) if preconditioned is None else preconditioned
-    return f"UUID={uuid} {home} {filesystem} {','.join([options, *_AT_BOOT, *[_NO_TRIM] * no_trim])} 0 0\n"
+    """Options that stay keep their order, and new ones take the place of the first that goes."""
+    row, wanted = fstab_row(uuid, home), mount_options.split(options)
+    listed = mount_options.split(row[3].replace(_EARLIER_WAIT, _WAIT)) if row else _AT_BOOT
+    no_trim = _NO_TRIM in listed if preconditioned is None else preconditioned
+    staying = {*wanted, *_AT_BOOT, *[_NO_TRIM] * no_trim}
+    place = next((index for index, word in enumerate(listed) if word not in (*staying, _NO_TRIM)), 0)
+    words = [*listed[:place], *(word for word in wanted if word not in listed), *listed[place:], _NO_TRIM]
+    text = ",".join(dict.fromkeys(word for word in words if word in staying)).replace(" ", r"\040")
+    return f"UUID={uuid} {home} {'auto' if row and row[2] == 'auto' else filesystem} {text} 0 0\n"
 
 
 def mkfs_options(home: Path) -> str:
@@ -94,6 +102,10 @@ class Volume:
             raise JoulelabError(f"{self._device} is not mounted at {self.home}")
         return Layout(found.filesystem, mkfs_options(self.home), ",".join(dict.fromkeys(found.options.split(","))))
 
+    def asked_options(self) -> str:
+        """Those with which we mounted it last."""
+        return files.read_text(self._asked).partition(" ")[0]
+
     def is_mounted_with(self, options: str) -> bool:
         """The kernel spells options in its own way, so we note what it made of ours."""
         now = self.layout().mount_options
@@ -107,9 +119,11 @@ class Volume:
     def ensure(self, wanted: Layout) -> None:
         if not self.mounted() and not self._is_half_formatted():
             # Only a mounted disk shows whether it holds somebody's files.
-            self._mount(self._examine().signatures[0].kind, USUAL_OPTIONS)
-        if self.mounted():
+            first = mount_options.with_restrictions(USUAL_OPTIONS, of=lasting_options(self._uuid))
+            self._mount(self._examine().signatures[0].kind, first)
+        if found := self.mounted():
             self._end_format()
+            wanted = wanted._replace(mount_options=mount_options.with_restrictions(wanted.mount_options, found.options))
         if not self.mounted() or self.layout()[:2] != wanted[:2]:
             self._format(wanted)
         if not self.is_mounted_with(wanted.mount_options):

@@ -6,7 +6,7 @@ import re
 from difflib import get_close_matches
 from typing import Any, TypedDict
 
-from .._disks import filesystems, foreign, volume
+from .._disks import filesystems, foreign, mount_options, volume
 from .._disks.filesystems import FILESYSTEMS
 from .._disks.volume import Layout, Volume
 from .._model.errors import ConsentError, JoulelabError, SettingError, UnsupportedError
@@ -44,8 +44,8 @@ class LayoutKnob(ValueKnob):
         kept = disk["mounted"] and not disk["will_erase"]
         home = Volume(disk, site.state).home
         found = foreign.find(home) if kept and self.cost == "format" else None
-        mount_options = volume.USUAL_OPTIONS if disk["will_erase"] else volume.lasting_options(str(disk["uuid"]))
-        now = Layout(str(disk["filesystem"]), volume.mkfs_options(home) if kept else "", mount_options)
+        options = volume.USUAL_OPTIONS if disk["will_erase"] else volume.lasting_options(str(disk["uuid"]))
+        now = Layout(str(disk["filesystem"]), volume.mkfs_options(home) if kept else "", mount_options.level(options))
         return {"choices": self.choices(site), "current": getattr(now, self.key), "foreign": found}
 
     def choices(self, site: Site) -> list[Level] | None:
@@ -86,11 +86,14 @@ def wanted_layout(saved: SavedLayout, levels: Factors) -> Layout:
     found = Layout(*saved["layout"])
     filesystem = levels.get("filesystem", found.filesystem)
     same = filesystem == found.filesystem
-    suits = same or not filesystems.unknown_mount_option(filesystem, saved["lasting_options"])
+    options, level = saved["lasting_options"], mount_options.level(saved["lasting_options"])
+    if not same:
+        options = mount_options.for_another(filesystem, options)
+        level = volume.USUAL_OPTIONS if filesystems.unknown_mount_option(filesystem, level) else level
     return Layout(
         filesystem,
         levels.get("mkfs_options", found.mkfs_options if same else ""),
-        levels.get("mount_options", saved["lasting_options"] if suits else volume.USUAL_OPTIONS),
+        mount_options.with_level(options, levels.get("mount_options", level)),
     )
 
 
@@ -163,5 +166,5 @@ class MountOptions(LayoutKnob):
         disk = Volume(site.disk, site.state)
         if option := disk.option_not_in_effect(value):
             raise SettingError(f"the mount option {option} did not take effect: the kernel has {self.read(site)}")
-        if not disk.is_mounted_with(value):
+        if not disk.is_mounted_with(mount_options.with_level(disk.asked_options(), value)):
             raise JoulelabError(f"something else changed mount_options: they are {self.read(site)}, not {value}")

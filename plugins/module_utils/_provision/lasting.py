@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from .._knobs.base import Site
 from .._knobs.cpu import capabilities, control, setting
+from .._knobs.locks import Locks
 from .._model.errors import JoulelabError
 from .._model.maps import ModuleArguments
 from .._system import command, daemons, files, systemd
@@ -27,21 +29,32 @@ DEFAULTS = Path("/etc/default/cpufrequtils")
 INERT = 'ENABLE="false"\n'
 
 
-def _defaults(original: str | None, governor: str | None) -> str | None:
-    if governor is None:
-        return original
-    text = original or ""
-    for variable, value in (("ENABLE", "true"), ("GOVERNOR", governor)):
-        text = formats.shell_value(text, variable, value)
+def _with_governor(text: str, governor: str) -> str:
+    return formats.shell_value(formats.shell_value(text, "ENABLE", "true"), "GOVERNOR", governor)
+
+
+def _without_our_governor(original: dict[str, Any]) -> str:
+    """DEFAULTS as it is now, with our two assignments taken back unless the user has changed them."""
+    text, ours = read_text(DEFAULTS), original.get("governor")
+    stored = json.loads(read_text(SETTING) or "{}")
+    if "governor" not in original and stored.get("found"):  # of an earlier release. A pin can imply the governor
+        ours = stored["setting"].get("governor") or "".join(formats.assigned(text, "GOVERNOR")[-1:])
+    if formats.assigned(text, "GOVERNOR")[-1:] == [ours]:
+        for variable, value in (("ENABLE", "true"), ("GOVERNOR", ours)):
+            if formats.assigned(text, variable)[-1:] == [value]:
+                text = formats.with_assignment_of(text, variable, original["defaults"] or "")
     return text
 
 
 def _original(root: Path, dry_run: bool) -> dict[str, Any]:
+    """The CPUs before the first lasting setting, and DEFAULTS as the user has it."""
     if ORIGINAL.exists():
-        return files.read_json(ORIGINAL)
+        original = files.read_json(ORIGINAL)
+        cpu, defaults = original["cpu"], _without_our_governor(original)
+    else:
+        cpu, defaults = (control.snapshot if dry_run else control.snapshot_to_restore)(root), read_text(DEFAULTS)
     # If the package is yet to come, its part in the original state is to do nothing.
-    defaults = read_text(DEFAULTS) or (None if command.find("cpufreq-set") else INERT)
-    return {"cpu": (control.snapshot if dry_run else control.snapshot_to_restore)(root), "defaults": defaults}
+    return {"cpu": cpu, "defaults": defaults or (None if command.find("cpufreq-set") else INERT)}
 
 
 def install(root: Path, wanted: ModuleArguments, program: bytes, changes: Changes) -> unit.Unit:
@@ -49,15 +62,20 @@ def install(root: Path, wanted: ModuleArguments, program: bytes, changes: Change
     if not daemons.has_systemd() or os.geteuid() != 0:
         raise JoulelabError("A lasting CPU setting needs systemd and root. The module cpufreq sets one until reboot.")
     governor = setting.resolve(wanted, capabilities.describe(root)).get("governor")
-    original = _original(root, changes.dry_run)
-    if not changes.dry_run:
+    with Locks() as locks:
+        locks.take(Site(root))
+        original = _original(root, changes.dry_run)
+    defaults = _with_governor(original["defaults"] or "", governor) if governor else original["defaults"]
+    if not changes.dry_run and not ORIGINAL.exists():
         files.write_json(ORIGINAL, original)
     policies = original["cpu"]["policies"] if governor else {}
     found = {name: {key: policy[key] for key in ("governor", "tunables")} for name, policy in policies.items()}
     text = json.dumps({"sysfs": str(root), "setting": wanted, "found": found}, indent=1, sort_keys=True) + "\n"
     # Only going back first resets the tunables that an earlier setting named and this one does not.
     set_now(root, wanted, changes, original["cpu"], anew=read_text(SETTING) not in ("", text))
-    changes.file(DEFAULTS, _defaults(original["defaults"], governor))
+    if not changes.dry_run:
+        files.write_json(ORIGINAL, {**original, "governor": governor})
+    changes.file(DEFAULTS, defaults)
     changes.file(SETTING, text)
     return {
         "name": NAME,
@@ -68,17 +86,27 @@ def install(root: Path, wanted: ModuleArguments, program: bytes, changes: Change
     }
 
 
-def remove(root: Path, changes: Changes) -> unit.Unit:
-    """Put the CPUs back, and return the unit that the controller is to remove."""
+def remove(root: Path, changes: Changes) -> tuple[unit.Unit, list[str]]:
+    """Put the CPUs back. Returns the unit that the controller is to remove, and what could not be undone."""
     left: unit.Unit = {"name": NAME, "installed": unit.installed(NAME)}
     if not ORIGINAL.exists():
-        return left
-    original = files.read_json(ORIGINAL)
-    changes.file(SETTING, None)
-    unread = original["defaults"] == INERT and not command.find("cpufreq-set")
-    changes.file(DEFAULTS, None if unread else original["defaults"])
+        return left, []
+    original, faults = files.read_json(ORIGINAL), []
+    try:
+        defaults = _without_our_governor(original)
+        unread = defaults == INERT and not command.find("cpufreq-set")
+        changes.file(DEFAULTS, None if unread else defaults or None)
+        changes.file(SETTING, None)
+    except (JoulelabError, OSError) as error:
+        faults.append(f"{DEFAULTS} could not be put back: {error}")
     if PROGRAM.exists():
         changes.do(f"remove {PROGRAM}", PROGRAM.unlink)
-    set_now(root, {}, changes, original["cpu"], anew=True)
-    changes.do(f"remove {ORIGINAL}", ORIGINAL.unlink)
-    return left
+    try:
+        with Locks() as locks:
+            locks.take(Site(root))
+            set_now(root, {}, changes, original["cpu"], anew=True)
+    except JoulelabError as error:
+        faults.append(f"The CPUs could not be put back: {error}")
+    if not faults:
+        changes.do(f"remove {ORIGINAL}", ORIGINAL.unlink)
+    return left, faults

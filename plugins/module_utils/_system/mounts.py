@@ -69,7 +69,10 @@ def is_ours(target: str | Path) -> bool:
 
 
 def with_entry(fstab: str, entry: str) -> str:
-    """Replaces our earlier lines for this file system or mount point, and leaves every other byte alone."""
+    """Put the entry's first four fields into our line for this file system or mount point, or add the entry.
+
+    Further lines of ours for either go. Every other byte stays, such as the line's fsck pass and its comment.
+    """
     ours, target = entry.split()[:2]
 
     def superseded(line: str) -> bool:
@@ -77,7 +80,10 @@ def with_entry(fstab: str, entry: str) -> str:
         return not source.startswith("#") and is_ours(where) and (source == ours or Path(where) == Path(target))
 
     lines = fstab.splitlines(keepends=True)
-    if [line for line in lines if superseded(line)] == [entry]:
-        return fstab
-    kept = "".join(line for line in lines if not superseded(line))
-    return kept + ("\n" if kept and not kept.endswith("\n") else "") + entry
+    first = next(filter(superseded, lines), None)
+    if first is None:
+        return fstab + ("\n" if fstab and not fstab.endswith("\n") else "") + entry
+    fields = iter(entry.split())
+    edited = re.sub(r"\S+", lambda _old: next(fields), first, count=4) if len(first.split()) > 3 else entry
+    place = lines.index(first)
+    return "".join([*lines[:place], edited, *(line for line in lines[place:] if not superseded(line))])

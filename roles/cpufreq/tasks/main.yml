@@ -20,6 +20,11 @@
         services_unit: "{{ cpufreq_lasting.unit }}"
       when: cpufreq_lasting.unit is defined
 
+    - name: Say what could not be undone
+      ansible.builtin.fail:
+        msg: "{{ cpufreq_lasting.faults | join('\n') }}"
+      when: cpufreq_lasting.faults | default([]) | length > 0
+
     - name: Install the distribution's tool
       ansible.builtin.include_tasks: tool.yml
       when: cpufreq_setting | length > 0 and cpufreq_state == 'present'

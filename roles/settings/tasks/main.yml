@@ -16,6 +16,7 @@
         disks: "{{ settings_disks }}"
         entries: "{{ joulelab_disks }}"
         accept_risks: "{{ settings_accept_risks }}"
+        boot_loader: "{{ kernel_boot_loader | default('auto') }}"
         state: "{{ settings_state }}"
         sysfs: "{{ joulelab_sysfs }}"
       register: settings_kept

@@ -1,14 +1,19 @@
 """Lasting settings on a real loop device. The system's files are stand-ins in a folder, and so are its sysctls."""
 
+import json
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.base import Site
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
+from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
 from ansible_collections.joulelab.storage.plugins.module_utils._provision import lasting_settings
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import prepare
+from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import prepare, survey
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, mounts
 from support import own_disk
 from support.own_disk import output
@@ -123,3 +128,118 @@ def test_provisioning_gives_our_empty_disk_the_inventorys_file_system(tmp_path, 
     now = state(tmp_path, entry)
     assert now["mount"].startswith("btrfs rw,noatime")
     assert f"/mnt/joulelab/{entry['name']} btrfs noatime,nofail" in now["fstab"]
+
+
+def edit_fstab(etc, *pairs):
+    text = (etc / "fstab").read_text()
+    for old, new in pairs:
+        assert old in text
+        text = text.replace(old, new)
+    (etc / "fstab").write_text(text)
+    return text
+
+
+def mounted_with(entry):
+    return set(output("findmnt", "-nro", "OPTIONS", entry["device"]).split(","))
+
+
+def harden(entry, etc):
+    """The owner's own options, fsck pass and comment on our line, and another line after it."""
+    edits = (" noatime,", "\tnosuid,noatime,nodev,errors=remount-ro,"), (" 0 0\n", ",noexec  0 2 # mine\n#last\n")
+    subprocess.run(["mount", "-o", "remount,nosuid,nodev,noexec", entry["device"]], check=True)
+    return edit_fstab(etc, *edits)
+
+
+@pytest.mark.parametrize("levels", [{"mount_options": "relatime,commit=30"}, {"filesystem": "xfs"}])
+def test_the_owners_part_of_the_fstab_line_outlasts_provisioning_apply_and_undo(tmp_path, entry, etc, levels):
+    before = harden(entry, etc)
+    prepare.prepare([entry], Changes(False))
+    assert (etc / "fstab").read_text() == before
+    install(tmp_path, entry, levels)
+    fields = (etc / "fstab").read_text().split()
+    assert set(fields[3].split(",")) & mounted_with(entry) >= {"nosuid", "nodev", "noexec"}
+    assert ("errors=remount-ro" in fields[3], fields[4:]) == ("filesystem" not in levels, before.split()[4:])
+    assert install(tmp_path, entry, levels) == []
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    after = (etc / "fstab").read_text()
+    assert sorted(re.split("[ ,\t]", after)) == sorted(re.split("[ ,\t]", before))
+    assert mounted_with(entry) >= {"nosuid", "nodev", "noexec", "noatime"}
+
+
+def test_provisioning_another_file_system_keeps_the_owners_flags(entry, etc):
+    harden(entry, etc)
+    prepare.prepare([{**entry, "filesystem": "xfs"}], Changes(False))
+    fields = (etc / "fstab").read_text().split()
+    assert set(fields[3].split(",")) & mounted_with(entry) >= {"nosuid", "nodev", "noexec"}
+    assert (fields[2], fields[5], "errors" in fields[3]) == ("xfs", "2", False)
+
+
+def test_undo_keeps_later_edits_of_the_fstab_line(tmp_path, entry, etc):
+    install(tmp_path, entry, {"mount_options": "relatime,commit=30"})
+    edit_fstab(etc, ("commit=30", "commit=20,nodev,lazytime"), (" 0 0", " 0 2"))
+    install(tmp_path, entry, {"read_ahead_kb": 8})
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert (
+        " ext4 noatime,commit=20,nodev,lazytime,nofail,x-systemd.device-timeout=180s 0 2"
+        in state(tmp_path, entry)["fstab"]
+    )
+    assert mounted_with(entry) >= {"noatime", "commit=20", "nodev"}
+
+
+def test_undo_does_not_bring_back_a_disk_that_was_retired(tmp_path, entry, etc):
+    install(tmp_path, entry, {"filesystem": "xfs", "mount_options": "relatime"})
+    subprocess.run(["umount", entry["device"]], check=True)
+    (etc / "fstab").write_text("# retired\n")
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert (etc / "fstab").read_text() == "# retired\n"
+    assert output("blkid", "-p", "-o", "value", "-s", "TYPE", entry["device"]) == "xfs"
+
+
+def test_a_record_of_the_last_release_is_undone_and_gives_back_the_flags_that_it_dropped(tmp_path, entry, etc):
+    install(tmp_path, entry, {"mount_options": "relatime"})
+    (record,) = json.loads((tmp_path / "state/kept.json").read_text())
+    record = {key: record[key] for key in ("knob", "disk_name", "disk", "lasting")}
+    record["before"] = {"layout": ["ext4", "", "rw,nosuid,noatime"], "lasting_options": "noatime,nosuid"}
+    (tmp_path / "state/kept.json").write_text(json.dumps([record]))
+    edit_fstab(etc, ("relatime", "relatime,nodev"))
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert " ext4 noatime,nosuid,nodev,nofail," in (etc / "fstab").read_text()
+    assert mounted_with(entry) >= {"noatime", "nosuid", "nodev"}
+
+
+def test_a_sweeps_remounts_keep_the_flags_of_fstab_and_of_the_mount(tmp_path, entry, etc):
+    edit_fstab(etc, ("noatime", "noatime,nodev"))
+    subprocess.run(["mount", "-o", "remount,nodev,noexec", entry["device"]], check=True)
+    site = Site(tmp_path, survey.survey([entry]).disks[entry["name"]], state=tmp_path)
+    knob = KNOBS["mount_options"]
+    saved = knob.save(site)
+    for levels in ({"mount_options": "relatime"}, {"filesystem": "btrfs", "mount_options": "compress=zstd"}):
+        knob.set(site, levels["mount_options"], saved, Window("run", 1, "n", factors=levels))
+        assert mounted_with(entry) >= {"nodev", "noexec", "relatime"}
+    knob.restore(site, saved)
+    assert mounted_with(entry) >= {"nodev", "noexec", "noatime"}
+
+
+def test_undo_restores_the_queue_of_a_path_that_is_not_mounted(tmp_path, entry):
+    path, queue = (
+        {"name": "p", "path": str(mounts.point(entry["name"]))},
+        Path("/sys/block", Path(entry["device"]).name),
+    )
+    install(tmp_path, path, {"scheduler": "kyber"})
+    subprocess.run(["umount", entry["device"]], check=True)
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert "[kyber]" not in (queue / "queue/scheduler").read_text()
+
+
+def test_what_cannot_be_put_back_now_is_at_least_not_set_at_the_next_boot(tmp_path, entry, etc):
+    install(tmp_path, entry, {"mount_options": "relatime"}, {KSM: 1, "vm.dirty_ratio": 5})
+    (tmp_path / KSM[1:]).unlink()
+    (tmp_path / KSM[1:]).mkdir()
+    with (mounts.point(entry["name"]) / "open").open("w"):
+        faults = lasting_settings.remove(tmp_path / "sys", Changes(False))[1]
+    assert [fault.split()[0] for fault in faults] == ["mount_options", KSM]
+    assert ([path.name for path in etc.iterdir()], "noatime" in (etc / "fstab").read_text()) == (["fstab"], True)
+    assert (tmp_path / "proc/sys/vm/dirty_ratio").read_text() == "20\n"
+    (tmp_path / KSM[1:]).rmdir()
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert "noatime" in mounted_with(entry)

@@ -1,13 +1,15 @@
 """The CPU modules and apply.yml's refusals, through Ansible. The Molecule scenarios apply and undo for real."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
 from support import fake_cpufreq, recommended
-from support.ansible import playbook
+from support.ansible import command, playbook, run
 
 
 @pytest.fixture
@@ -78,3 +80,24 @@ def test_advice_for_a_share_goes_to_its_servers(tmp_path, inventory):
     network = {"clients": ["desk"], "shares": {"cluster": share}, "vias": []}
     bundle = recommended.make(tmp_path / "bundle", "cluster", {"governor": "ondemand"}, network=network)
     assert "pc gets planted" in playbook("apply", inventory, "--check", bundle=bundle, succeeds=None)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a mount namespace needs root")
+def test_undo_goes_on_to_the_cpu_after_a_setting_that_it_cannot_put_back(tmp_path, inventory):
+    sysfs = fake_cpufreq.make(tmp_path / "sys")
+    found = control.snapshot(sysfs)
+    (sysfs / "devices/system/cpu/cpufreq/policy0/scaling_governor").write_text("performance\n")
+    lasting = {"udev": "", "tmpfiles": "", "sysctl": "", "fstab": False, "kernel_parameters": []}
+    stuck = {"knob": "vm.swappiness", "disk_name": "", "disk": {}, "before": {str(tmp_path): 60}, "lasting": lasting}
+    records = {
+        "joulelab-settings/kept.json": [stuck],
+        "joulelab-cpufreq/original.json": {"cpu": found, "defaults": None},
+    }
+    fake_cpufreq.write_tree(tmp_path / "lib", {name: json.dumps(record) for name, record in records.items()})
+    # The playbook sees those records in /var/lib, and cannot write to this machine's /etc.
+    script = 'mount --bind "$0" /var/lib; mount --bind -o ro /etc /etc; exec "$@"'
+    undo = command("apply", inventory, undo=True, joulelab_sysfs=sysfs, ansible_become=False)
+    printed = run(["unshare", "--mount", "sh", "-ec", script, tmp_path / "lib", *undo], succeeds=False)
+    assert control.snapshot(sysfs) == found
+    assert "vm.swappiness could not be put back" in printed.rpartition("This is left on pc")[2]
+    assert [path.name for path in tmp_path.glob("lib/*/*")] == ["kept.json"]

@@ -60,7 +60,8 @@ def test_fstab_keeps_every_line_that_is_not_ours():
     theirs = "#UUID=new /mnt/joulelab/a ext4\nUUID=1\t/  ext4 defaults 0 1"
     stale = "UUID=old /mnt/joulelab/a ext4 x 0 0\nUUID=new /mnt/joulelab/renamed ext4 x 0 0\n"
     once = mounts.with_entry(stale + theirs, "UUID=new /mnt/joulelab/a ext4 nofail 0 0\n")
-    assert once == f"{theirs}\nUUID=new /mnt/joulelab/a ext4 nofail 0 0\n"
+    assert once == f"UUID=new /mnt/joulelab/a ext4 nofail 0 0\n{theirs}"
+    once += "\n"
     assert mounts.with_entry(f"{once}# last\n", "UUID=new /mnt/joulelab/a ext4 nofail 0 0\n") == f"{once}# last\n"
 
 

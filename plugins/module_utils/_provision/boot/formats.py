@@ -20,8 +20,9 @@ def _assignments(text: str, variable: str) -> list[re.Match[str]]:
     return found
 
 
-def assigns(text: str, variable: str) -> bool:
-    return bool(_assignments(text, variable))
+def assigned(text: str, variable: str) -> list[str]:
+    """The value of each assignment, without its quotes."""
+    return [match.group(2).strip("'\"").replace("\\\n", "") for match in _assignments(text, variable)]
 
 
 def shell_variable(text: str, variable: str, wanted: Wanted, add: bool, default: str = "") -> str:
@@ -44,6 +45,14 @@ def shell_value(text: str, variable: str, value: str) -> str:
     if not found:
         return _appended(text, f'{variable}="{value}"')
     return f'{text[: found[-1].start(2)]}"{value}"{text[found[-1].end(2) :]}'
+
+
+def with_assignment_of(text: str, variable: str, earlier: str) -> str:
+    """Make the variable's last assignment what it is in `earlier`, or remove it if that has none."""
+    last, wanted = _assignments(text, variable)[-1], _assignments(earlier, variable)
+    if wanted:
+        return text[: last.start(2)] + wanted[-1].group(2) + text[last.end(2) :]
+    return text[: last.start()] + re.sub(r"\A;?[ \t]*\n?", "", text[last.end() :])
 
 
 def _lines(text: str, pattern: str, wanted: Wanted) -> str:

@@ -41,26 +41,40 @@ class Job(NamedTuple):
 
 def _shell_files(job: Job, paths: list[Path], variable: str, default: str = "") -> dict[Path, str]:
     """Later files override earlier ones, so additions go to the last that sets the variable."""
-    last = next((path for path in reversed(paths) if formats.assigns(read_text(path), variable)), paths[0])
+    last = next((path for path in reversed(paths) if formats.assigned(read_text(path), variable)), paths[0])
     return {
         path: formats.shell_variable(read_text(path), variable, job.wanted, path == last, default) for path in paths
     }
 
 
+def _grub_files(root: Path) -> list[Path]:
+    return [root / "etc/default/grub", *sorted(root.glob("etc/default/grub.d/*.cfg"))]
+
+
+def _grub_lines(root: Path) -> list[str]:
+    variables = ("GRUB_CMDLINE_LINUX", "GRUB_CMDLINE_LINUX_DEFAULT")
+    return [
+        line for name in variables for path in _grub_files(root) for line in formats.assigned(read_text(path), name)
+    ]
+
+
 def _grub(job: Job) -> None:
-    paths = [job.root / "etc/default/grub", *sorted(job.root.glob("etc/default/grub.d/*.cfg"))]
-    menu = job.root / "boot/grub/grub.cfg"
+    paths, menu = _grub_files(job.root), job.root / "boot/grub/grub.cfg"
     texts = _shell_files(job, paths, "GRUB_CMDLINE_LINUX")
     for path, text in texts.items():
         texts[path] = formats.shell_variable(text, "GRUB_CMDLINE_LINUX_DEFAULT", job.wanted, add=False)
     if job.release:
-        last = next((path for path in reversed(paths) if formats.assigns(texts[path], "GRUB_DEFAULT")), paths[0])
+        last = next((path for path in reversed(paths) if formats.assigned(texts[path], "GRUB_DEFAULT")), paths[0])
         texts[last] = formats.shell_value(texts[last], "GRUB_DEFAULT", formats.grub_entry(read_text(menu), job.release))
     job.regenerate("update-grub", job.write(texts), menu)
 
 
+def _grubby_lines(_root: Path) -> list[str]:
+    return re.findall(r'(?m)^args="(.*)"$', command.run("grubby", "--info=ALL"))
+
+
 def _grubby(job: Job) -> None:
-    lines = re.findall(r'(?m)^args="(.*)"$', command.run("grubby", "--info=ALL"))
+    lines = _grubby_lines(job.root)
     remove = sorted({word for line in lines for word in boot_parameters.words(line) if job.wanted.rejects(word)})
     add = [
         word for word in job.wanted.present if any(word in boot_parameters.missing(line, job.wanted) for line in lines)
@@ -74,11 +88,14 @@ def _grubby(job: Job) -> None:
         job.changes.do(f"make {image} the default", command.run, "grubby", f"--set-default={image}")
 
 
+def _extlinux_lines(root: Path) -> list[str]:
+    return re.findall(r"(?im)^[ \t]*append[ \t]+(.*)", read_text(root / EXTLINUX))
+
+
 def _u_boot(job: Job) -> None:
     paths = [job.root / "etc/default/u-boot", *sorted(job.root.glob("etc/u-boot-menu/conf.d/*.conf"))]
     # Where no file sets the variable, u-boot-update has a default, which its last output shows.
-    generated = re.search(r"(?im)^[ \t]*append[ \t]+(.*)", read_text(job.root / EXTLINUX))
-    words = boot_parameters.words(generated.group(1)) if generated else []
+    words = boot_parameters.words("".join(_extlinux_lines(job.root)[:1]))
     default = " ".join(word for word in words if not word.startswith("root="))
     texts = _shell_files(job, paths, "U_BOOT_PARAMETERS", default)
     job.regenerate("u-boot-update", job.write(texts), job.root / EXTLINUX)
@@ -101,17 +118,40 @@ def _raspberry_pi(job: Job) -> None:
 class Loader(NamedTuple):
     is_there: Callable[[Path], object]
     configure: Callable[[Job], None]
+    lines: Callable[[Path], list[str]]  # the command lines that it is configured with
 
 
 # In the order that a machine with several would obey them.
 LOADERS = {
-    "u-boot-menu": Loader(lambda root: (root / EXTLINUX).exists() and command.find("u-boot-update"), _u_boot),
-    "extlinux": Loader(lambda root: (root / EXTLINUX).exists(), lambda j: j.edit(j.root / EXTLINUX, formats.extlinux)),
-    "armbian": Loader(lambda root: (root / ARMBIAN).exists(), lambda j: j.edit(j.root / ARMBIAN, formats.armbian)),
-    "raspberry-pi": Loader(_cmdline_txt, _raspberry_pi),
-    "grubby": Loader(lambda _root: command.find("grubby"), _grubby),
-    "grub": Loader(lambda root: (root / "etc/default/grub").exists() and command.find("update-grub"), _grub),
+    "u-boot-menu": Loader(
+        lambda root: (root / EXTLINUX).exists() and command.find("u-boot-update"), _u_boot, _extlinux_lines
+    ),
+    "extlinux": Loader(
+        lambda root: (root / EXTLINUX).exists(), lambda j: j.edit(j.root / EXTLINUX, formats.extlinux), _extlinux_lines
+    ),
+    "armbian": Loader(
+        lambda root: (root / ARMBIAN).exists(),
+        lambda j: j.edit(j.root / ARMBIAN, formats.armbian),
+        lambda root: re.findall(r"(?m)^extraargs=(.*)", read_text(root / ARMBIAN)),
+    ),
+    "raspberry-pi": Loader(
+        _cmdline_txt, _raspberry_pi, lambda root: [read_text(path).partition("\n")[0] for path in _cmdline_txt(root)]
+    ),
+    "grubby": Loader(lambda _root: command.find("grubby"), _grubby, _grubby_lines),
+    "grub": Loader(
+        lambda root: (root / "etc/default/grub").exists() and command.find("update-grub"), _grub, _grub_lines
+    ),
 }
+
+
+def _chosen(root: Path, choice: str) -> str | None:
+    return next((name for name, loader in LOADERS.items() if choice in ("auto", name) and loader.is_there(root)), None)
+
+
+def parameters(root: Path, choice: str) -> list[str]:
+    """Those that the boot loader is configured with, which the running kernel may not have yet."""
+    name = _chosen(root, choice)
+    return [word for line in (LOADERS[name].lines(root) if name else []) for word in boot_parameters.words(line)]
 
 
 def configure(job: Job, choice: str) -> str | None:
@@ -125,8 +165,6 @@ def configure(job: Job, choice: str) -> str | None:
             )
         # A dry run has not installed its package.
         job = job._replace(release=None)
-    for name, loader in LOADERS.items():
-        if choice in ("auto", name) and loader.is_there(job.root):
-            loader.configure(job)
-            return name
-    return None
+    if name := _chosen(job.root, choice):
+        LOADERS[name].configure(job)
+    return name

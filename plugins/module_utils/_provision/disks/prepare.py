@@ -8,7 +8,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from ..._disks import consent, filesystems, volume
+from ..._disks import consent, filesystems, mount_options, volume
 from ..._disks.entries import Entry
 from ..._model.errors import JoulelabError
 from ..._model.node import DiskFacts
@@ -36,8 +36,9 @@ def _reformat(disk: DiskFacts, wanted: volume.Layout) -> None:
 def _device(entry: Entry, disk: DiskFacts, changes: Changes, precondition: bool) -> None:
     home, filesystem = mounts.point(entry.name), str(disk["filesystem"])
     our_uuid = disk["uuid"] or str(uuid.uuid4())
-    options = volume.USUAL_OPTIONS if disk["will_erase"] else volume.lasting_options(our_uuid)
+    options = volume.lasting_options(our_uuid, home)
     if disk["will_erase"]:
+        options = mount_options.with_level(mount_options.for_another(filesystem, options), volume.USUAL_OPTIONS)
         what = f"format {entry.device} ({', '.join(disk['holds']) or 'no file system'}) as {filesystem}"
         if disk["uuid"]:
             changes.do(what, _reformat, disk, volume.Layout(filesystem, "", options))
