@@ -18,20 +18,25 @@ def enter(device: str, directory: Path) -> None:
             answer = _hdparm(option, device)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise JoulelabError(f"cannot put {device} in standby: {error}") from None
-    if "standby" not in answer.stdout:
+    if _state(answer) != "standby":
         raise JoulelabError(f"{device} did not go into standby: {' '.join((answer.stdout + answer.stderr).split())}")
 
 
 def power_state(device: str) -> str:
     """Asking does not wake the disk."""
     with suppress(OSError, subprocess.TimeoutExpired):
-        said = _hdparm("-C", device).stdout.rpartition(":")[2]
-        # hdparm's words are active/idle, idle, standby, NVcache_spinup, NVcache_spindown and unknown.
-        if "standby" in said or "spindown" in said:
-            return "standby"
-        if "idle" in said or "spinup" in said:
-            return "active"
+        return _state(_hdparm("-C", device))
     return "unknown"
+
+
+def _state(answer: subprocess.CompletedProcess[str]) -> str:
+    if "SG_IO:" in answer.stderr:  # hdparm could not read the reply, and prints the zeros in its place as standby
+        return "unknown"
+    said = answer.stdout.rpartition(":")[2]
+    # hdparm's words are active/idle, idle, standby, NVcache_spinup, NVcache_spindown and unknown.
+    if "standby" in said or "spindown" in said:
+        return "standby"
+    return "active" if "idle" in said or "spinup" in said else "unknown"
 
 
 def _hdparm(option: str, device: str) -> subprocess.CompletedProcess[str]:
