@@ -149,4 +149,5 @@ def _same_work(ones: list[Cell], others: list[Cell], factors: Factors, settings:
         (new, old)
         for work, own in columns.grouped(working[0], key).items()
         for old, new in _counterparts(theirs.get(work, []), own, lambda cell: cell["disk"])
+        if old["disk"] == new["disk"] or not metrics.from_memory(new)
     ]

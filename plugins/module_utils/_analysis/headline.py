@@ -8,7 +8,7 @@ from . import columns, metrics
 
 
 def figures(document: Document) -> ModuleResult:
-    efficient = [cell for cell in document["cells"] if cell[metrics.efficiency(cell)]]
+    efficient = [cell for cell in document["cells"] if cell[metrics.efficiency(cell)] and not metrics.from_memory(cell)]
     efficient.sort(key=metrics.preference)
     rivals = columns.grouped(efficient, lambda cell: (metrics.efficiency(cell), *map(cell.get, metrics.BASIS)))
     best = []

@@ -24,6 +24,11 @@ def leading(*cells: Cell) -> str | None:
     return next((name for name in names if all(cell[name] for cell in cells)), None)
 
 
+def from_memory(cell: Cell) -> bool:
+    """Whether its reads were meant to come from the cache, so that it says nothing about its disk."""
+    return cell.get("cache") == "warm" and not str(cell.get("rw")).endswith("write") and cell["read_percent"] != 0
+
+
 def merit(cell: Cell, metric: str | None) -> float:
     """Higher is better."""
     if metric is None or not cell[metric]:

@@ -37,7 +37,7 @@ def contests(cells: list[Cell], factors: Factors) -> Iterator[Contest]:
         optional = optional + [key for key in ROUTE[1:] if key in factors.names and axis in ("via", "node", "disk")]
         loose += optional
         fixed = [name for name in axes if name != axis and name not in loose]
-        for group in columns.by(usable, [*fixed, *metrics.BASIS]):
+        for group in columns.by([cell for cell in usable if _shows(cell, axis)], [*fixed, *metrics.BASIS]):
             levels = columns.by(group, [axis])
             pairs = [pair for a, b in _level_pairs(levels) for pair in _counterparts(a, b, loose)]
             pairs = [(a, b) for a, b in pairs if all(a[k] == b[k] or None in (a[k], b[k]) for k in optional)]
@@ -45,6 +45,13 @@ def contests(cells: list[Cell], factors: Factors) -> Iterator[Contest]:
             pairs = [(a, b) for a, b in pairs if axis == "client_hosts" or _hosts(a) == _hosts(b)]
             for case in _connected(pairs):
                 yield Contest(axis, case, _tests(len(case), len(levels)))
+
+
+def _shows(cell: Cell, axis: str) -> bool:
+    """Whether the cell's level of that factor had any part in its work."""
+    if axis in ("rwmixread", "rwmixwrite"):
+        return "mix not as labelled" not in cell["reasons"]
+    return axis != "disk" or not metrics.from_memory(cell)
 
 
 def _hosts(cell: Cell) -> float:

@@ -87,3 +87,20 @@ def test_a_baseline_records_whether_the_disk_spun(tmp_path, node, wrap, answers,
     windows = sweep(tmp_path, write_experiment(tmp_path, {"size": "1M"}, idle="50ms"), node)
     assert [window.disk_power for window in windows if window.type == "idle"] == [{"disk": recorded}] * 3
     assert set(asked.read_text().splitlines()) == {"-C /dev/stand-in"}
+
+
+def test_a_reply_that_hdparm_could_not_read_is_not_standby(tmp_path, make_node, ext4, wrap):
+    """Behind a bridge that refuses ATA commands, it warns, reads zeros and succeeds."""
+    wrap("hdparm", 'echo "SG_IO: bad/missing sense data, sb[]:  70 00 05" >&2; echo " drive state is:  standby"')
+    path = write_experiment(tmp_path, {"size": "1M", "standby": True}, idle="50ms")
+    windows = sweep(tmp_path, path, make_node(directory=ext4))
+    assert [window.status for window in windows if window.type == "run"] == ["failed"]
+    assert {window.disk_power["disk"] for window in windows if window.type == "idle"} == {"unknown"}
+
+
+def test_reads_that_repeat_a_block_are_invalid_unless_the_cache_is_said_to_be_warm(tmp_path, make_node, ext4):
+    (tmp_path / "again.fio").write_text("[a]\nrw=read\nsize=1m\nloops=64\ninvalidate=0\n")
+    workloads = {"name": "cold", "fio": "again.fio"}, {"name": "warm", "fio": "again.fio", "cache": "warm"}
+    sweep(tmp_path, write_experiment(tmp_path, *workloads, {"name": "once", "size": "16M"}), make_node(directory=ext4))
+    rows = summarize([Bundle.open(tmp_path / "bundle")]).runs
+    assert [row["workload"] for row in rows if row["verdict"] == "invalid"] == ["cold"]

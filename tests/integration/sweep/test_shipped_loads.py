@@ -3,9 +3,11 @@
 import json
 
 import pytest
+import yaml
 
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
+from ansible_collections.joulelab.storage.plugins.module_utils._model import units
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import experiment, trial
 from support import loop
 from support.bundles import Builder
@@ -38,6 +40,17 @@ def test_the_servers_keep_their_ratios(tmp_path):
     windows = run_small(tmp_path, "server-mixes", "file", "mail", "web")
     ratios = {name: window.read_bytes / window.write_bytes for name, window in windows.items()}
     assert ratios == pytest.approx({"file": 1, "mail": 2, "web": 10}, rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["file", "mail"])
+def test_the_mixes_for_file_systems_read_from_the_disk(tmp_path, name):
+    """With rw: rw, fio reads many files just after it has written them."""
+    written = yaml.safe_load(experiment.find("file-systems").read_text())
+    (mix,) = (each for each in written["workloads"] if each["name"] == name)
+    small = {**mix, "nrfiles": 200, "size": 200 * units.size(mix["bs"])}
+    with loop.mounted(tmp_path) as disk:
+        (window,) = sweep(tmp_path, write_experiment(tmp_path, small), Node(tmp_path, directory=disk))
+    assert window.device["read_bytes"] >= 0.9 * window.read_bytes > 0
 
 
 def test_idle_capacity_per_watt(tmp_path):

@@ -66,7 +66,7 @@ def test_stability_is_that_of_work_per_joule(tmp_path, work, power, stable):
 
 @pytest.mark.parametrize(
     ("operation", "device", "verdict"),
-    [("stat", 4096, "warning"), ("stat", 256_000, "valid"), ("create", 0, "invalid"), ("delete", 4096, "valid")],
+    [("stat", 4096, "invalid"), ("stat", 256_000, "valid"), ("create", 0, "invalid"), ("delete", 4096, "valid")],
 )
 def test_metadata_must_use_the_disk(tmp_path, operation, device, verdict):
     build = Builder(tmp_path / "bundle")

@@ -91,7 +91,7 @@ PINNED = {"requested_khz": {"policy0": 800_000}}
         ({**READS, "direct": True, "device": {"read_bytes": 10**8}}, ("invalid", "reads never reached the disk")),
         ({**READS, "direct": True, "device": {"read_operations": 120}}, ("invalid", "reads never reached the disk")),
         ({**READS, "direct": True, "device": {"read_bytes": 10**9, "read_operations": 120}}, ("valid", "")),
-        ({**READS, "direct": False, "device": {"read_bytes": 0}}, ("warning", "reads came from the cache")),
+        ({**READS, "direct": False, "device": {"read_bytes": 0}}, ("invalid", "reads came from the cache")),
         ({**READS, "direct": False, "device": {"read_operations": 120}}, ("valid", "")),
         ({**READS, "direct": True, "device": {"read_bytes": 65 * 10**7}}, ("invalid", "reads never reached the disk")),
         ({**READS, "direct": True, "device": {"read_operations": 850}}, ("warning", "reads never reached the disk")),

@@ -9,7 +9,7 @@ from .finding import Finding, invalid, warning
 
 FULL_LINK = 0.85  # the counters leave out Ethernet's gaps, and with offloading most headers
 BUSY_CLIENT_PERCENT, BUSY_CORE_PERCENT = 90, 95
-CROSSED = 0.75
+CROSSED, HARDLY_CROSSED = 0.75, 0.2
 
 
 def link(member: Member) -> Finding | None:
@@ -40,10 +40,13 @@ def together(member: Member) -> Finding | None:
 
 
 def client_cache(member: Member) -> Finding | None:
-    """A warning only, since a protocol may compress, or use further links."""
-    for client in member.window.traffic["clients"] if member.window.traffic else ():
+    """A protocol may compress, or use further links, so a server's counters decide where there are any."""
+    window = member.window
+    decides = window.device_unchecked and window.factors.get("cache") != "warm"
+    for client in window.traffic["clients"] if window.traffic else ():
         asked, its = client["read_bytes"], client["link"]
         if asked and its and its["received_bytes"] < CROSSED * asked:
             detail = f"{client['name']} received {its['received_bytes']:,} of {asked:,} bytes on {its['interface']}"
-            return warning("reads came from the client's cache", detail)
+            report = invalid if decides and its["received_bytes"] < HARDLY_CROSSED * asked else warning
+            return report("reads came from the client's cache", detail)
     return None

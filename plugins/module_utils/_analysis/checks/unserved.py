@@ -6,8 +6,11 @@ from ..._model.window import Window
 from ..observation import Member
 from .finding import Finding, invalid, warning
 
+UNCHECKED, UNFLUSHED = "work not checked", "writes not flushed"
 WARNING_SHARE, INVALID_SHARE = 0.95, 0.75
 LEAST_INODE_BYTES = 64  # half of the smallest, on ext2
+_LARGEST_REQUEST_BYTES = 2**24
+_NOISE_BYTES = 2**24  # that other programs may read, and metadata
 _COUNTERS_LATE_S = 0.25  # fio reads the device's counters this often, so its report may lack the end of a run
 
 
@@ -19,15 +22,21 @@ def reads(member: Member) -> Finding | None:
     elif window.read_operations and "read_operations" in window.device and direct in (None, True):
         # Read-ahead joins buffered requests, so counting them proves something only for direct reads.
         served, asked, unit = window.device["read_operations"], window.read_operations, "requests"
+    elif window.read_bytes and "read_operations" in window.device:
+        served, asked = window.device["read_operations"] * _LARGEST_REQUEST_BYTES, window.read_bytes
+        unit = "bytes at most"
     else:
         return None
+    detail, warm = f"the disk served {served:,} of {asked:,} {unit}", window.factors.get("cache") == "warm"
+    if warm and unit == "bytes" and served > (1 - INVALID_SHARE) * asked + _NOISE_BYTES:
+        return invalid("cache was not warm", f"{detail}, so use files that fit in memory")
     if _enough(served, asked, window):
         return None
-    detail = f"the disk served {served:,} of {asked:,} {unit}"
-    if not direct and unit == "bytes":
-        return warning("reads came from the cache", detail)
+    report = invalid if served < INVALID_SHARE * asked and not warm else warning
+    if warm or (not direct and unit != "requests"):
+        return report("reads came from the cache", detail + ("" if warm else " (if that is meant, state cache: warm)"))
     detail += "" if direct else " (if they were buffered, state direct: false)"
-    return (invalid if served < INVALID_SHARE * asked else warning)("reads never reached the disk", detail)
+    return report("reads never reached the disk", detail)
 
 
 def writes(member: Member) -> Finding | None:
@@ -44,7 +53,7 @@ def writes(member: Member) -> Finding | None:
         return report("writes never reached the disk", detail)
     if window.flushed is False:
         detail = "the time and energy may be those of the page cache, so run fio with end_fsync=1 or direct=1"
-        return warning("writes not flushed", detail)
+        return warning(UNFLUSHED, detail)
     return None
 
 
@@ -55,7 +64,7 @@ def metadata(member: Member) -> Finding | None:
     served = window.device.get("read_bytes")
     if operation == "stat" and served is not None and served < LEAST_INODE_BYTES * (window.operations or 0):
         detail = f"the disk served {served:,} bytes for {window.operations:,} files, and dropping its caches needs root"
-        return warning("metadata came from the cache", detail)
+        return invalid("metadata came from the cache", detail)
     if operation in ("create", "delete") and window.device.get("write_bytes") == 0:
         return invalid("writes never reached the disk", f"the disk took nothing for {window.operations:,} files")
     return None
@@ -66,10 +75,10 @@ def unchecked(member: Member) -> Finding | None:
     if window.type != "run" or not (window.bytes or window.operations):
         return None
     if window.device_unchecked:
-        return warning("work not checked", window.device_unchecked)
+        return warning(UNCHECKED, window.device_unchecked)
     buffered = window.write_bytes and window.factors.get("direct") is False
     if buffered and window.flushed is None and "write_bytes" not in window.device:
-        return warning("work not checked", "nothing shows that the buffered writes reached the disk")
+        return warning(UNCHECKED, "nothing shows that the buffered writes reached the disk")
     return None
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._analysis import columns, verdict
+from ....module_utils._analysis.checks.unserved import UNCHECKED, UNFLUSHED
 from ....module_utils._model.result import Row
 from .. import words
 from ..results import Results
@@ -15,7 +16,7 @@ METER_WIDE = ("apparent power", "doubtful log")  # warnings that all of a meter'
 
 def grave(results: Results) -> list[str]:
     """What changes the meaning of every figure."""
-    return [*_completeness(results), *_coverage(results)]
+    return [*_completeness(results), *_coverage(results), *_unchecked(results)]
 
 
 def others(results: Results) -> list[str]:
@@ -60,6 +61,16 @@ def _coverage(results: Results) -> Iterator[str]:
         )
     if {cell["scope"] for cell in cells if cell["meter"]} in ({"cpu"}, {"cpu", "dram"}):
         yield "The power figures cover the processor, not the disks or the rest of the machine."
+
+
+def _unchecked(results: Results) -> Iterator[str]:
+    counted = (run for run in results.runs if run["verdict"] == "warning")
+    doubtful = (run for run in counted if {UNCHECKED, UNFLUSHED} & set(verdict.kinds(run["reasons"])))
+    if places := sorted({f"{run['disk']} of {run['node']}" for run in doubtful}):
+        yield (
+            f"Nothing shows that the work on {words.listed(places, 4)} reached a disk. Its figures, and every "
+            "comparison with them, may be those of memory."
+        )
 
 
 def _meters(results: Results) -> Iterator[str]:

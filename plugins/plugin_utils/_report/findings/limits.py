@@ -64,6 +64,10 @@ _OF_RUNS = {
     "writes never reached the disk": Limit(
         "the disk took fewer bytes than were written", "use direct I/O, or write each block once between flushes"
     ),
+    "reads came from the cache": Limit(
+        "the reads came from memory, which says nothing about a disk", "use direct I/O, or read each block once"
+    ),
+    "foreign I/O": Limit("other programs used a disk", "stop them, or wait until a scrub or backup has ended"),
     "overlapping runs": Limit(
         "one meter saw different work at the same time", "run them one after another, or give each its own meter"
     ),

@@ -30,8 +30,12 @@ def sentences(results: Results, view: View) -> Iterator[str]:
 def _extremes(results: Results, view: View) -> str:
     ranked = [cell for cell in view.ranked if cell[view.metric]] or view.cells
     opening = ""
+    on_disks = [cell for cell in ranked if not metrics.from_memory(cell)]
+    if on_disks or len(columns.by(ranked, ["disk"])) > 1:
+        ranked, opening = on_disks, "Apart from reads from a warm cache: " * (len(on_disks) < len(ranked))
     if len({pacing.limit(cell) for cell in ranked}) > 1:  # the slowest would be the one that was told to be slow
-        ranked, opening = [cell for cell in ranked if not pacing.limit(cell)], "Of the work with no rate limit: "
+        ranked = [cell for cell in ranked if not pacing.limit(cell)]
+        opening = f"Of the work with no rate limit{' or warm cache' * bool(opening)}: "
     return opening + _ends(results, view, ranked) if ranked else ""
 
 
