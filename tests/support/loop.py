@@ -11,10 +11,10 @@ STAYS_CACHED = 128 * 1024
 
 
 @contextmanager
-def mounted(base, filesystem="ext4", size="200M", options="loop"):
+def mounted(base, filesystem="ext4", size="200M", options="loop", name=None):
     if os.geteuid():
         pytest.skip("mounting a loop device needs root")
-    image, directory = base / f"{filesystem}.img", base / filesystem
+    image, directory = base / f"{filesystem}.img", base / (name or filesystem)
     directory.mkdir()
     subprocess.run(["truncate", "--size", size, image], check=True)
     extra = ["-b4096", "-m0", "-Elazy_itable_init=0"] if filesystem == "ext4" else []
@@ -26,3 +26,16 @@ def mounted(base, filesystem="ext4", size="200M", options="loop"):
         if os.path.ismount(directory):
             subprocess.run(["umount", "--lazy", directory], check=True)
         image.unlink()
+
+
+@contextmanager
+def scrubbed(directory):
+    """Reads the loop device under the directory over and over, as another program might. Yields its name."""
+    device = subprocess.check_output(["findmnt", "-no", "SOURCE", directory], text=True).strip()
+    assert device.startswith("/dev/loop")
+    job = ["--readonly", "--name=scrub", f"--filename={device}", "--direct=1", "--bs=1m", "--rate=100m", "--thread"]
+    with subprocess.Popen(["fio", *job, "--time_based", "--runtime=600"], stdout=subprocess.DEVNULL) as reader:
+        try:
+            yield os.path.basename(device)
+        finally:
+            reader.kill()

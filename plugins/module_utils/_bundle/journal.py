@@ -17,6 +17,7 @@ _REQUIRED: dict[str, dict[str, Any]] = {
     "clock": {"host": str, "at": _NUMBER},
     "contact": {"node": str, "start": _NUMBER, "end": _NUMBER},
     "served": {"node": str, "start": _NUMBER, "end": _NUMBER},
+    "paused": {"node": str, "units": list},
     "end": {"node": str, "attempt": int},
     "import": {"files": list},
 }

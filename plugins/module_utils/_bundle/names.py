@@ -24,6 +24,7 @@ WINDOW = Names("""
     read_bytes write_bytes operations read_operations latency_us target_operations_per_s extents device
     device_unchecked disk_power observed stints cpu_observed requested_khz observed_khz cpu_busy_percent
     foreign_cpu_percent throttle_events clock_step_s output flushed warm_up interval_bytes chores_at traffic
+    drives fetched_bytes
 """)
 METER = Names(" ".join(MeterRecord.__annotations__))
 WORKLOAD = Names("kind factors details")

@@ -21,6 +21,15 @@ class WarmUp(TypedDict):
     operations_per_s: float  # that mean
 
 
+class DriveUse(TypedDict):
+    """What one whole drive read and wrote in a window."""
+
+    name: str  # the kernel's, with that of the inventory's disk in brackets
+    measured: bool | None  # whether the workload's disk lies on it; None where that is not known
+    bytes: int
+    requests: int
+
+
 @dataclass
 class Window:
     """A stretch of time whose energy is measured."""
@@ -59,6 +68,8 @@ class Window:
     device: dict[str, int] = field(default_factory=dict)
 
     device_unchecked: str | None = None  # why there are no such counters, so that the work cannot be verified
+    drives: list[DriveUse] = field(default_factory=list)  # each of the machine's that did anything
+    fetched_bytes: int | None = None  # what the kernel read from storage for the workload, with read-ahead
     # In a baseline, by spinning disk: "active", "standby", "changed" between the window's edges, or "unknown".
     disk_power: dict[str, str] = field(default_factory=dict)
     observed: dict[str, Level | None] = field(default_factory=dict)  # each knob as read back; None where it cannot be
@@ -92,6 +103,7 @@ class JournalRecord(TypedDict, total=False):
     message: str | None
     restored: bool
     files: list[str]
+    units: list[str]
     identity: str
     reader: int
     nodes: list[str]

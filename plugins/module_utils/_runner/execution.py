@@ -13,7 +13,7 @@ from .._model.errors import JoulelabError
 from .._model.experiment import Workload
 from .._model.units import show_bytes
 from .._model.window import WarmUp, Window
-from .._system.disk_counters import DiskCounters
+from .._system.drives import Drives
 from .._system.processes import ProcessTree
 from .._workloads import fio_job, intervals, pace, registry, steady
 from .._workloads.base import Measured, Outcome, Place
@@ -30,8 +30,8 @@ class TimeLimitError(JoulelabError):
         self.stuck = stuck
 
 
-def idle(window: Window, seconds: float, sysfs: Path, device: DiskCounters | None) -> None:
-    observation, start = Observation(sysfs, device), time.time()
+def idle(window: Window, seconds: float, sysfs: Path, drives: Drives | None) -> None:
+    observation, start = Observation(sysfs, drives), time.time()
     time.sleep(seconds)
     window.start, window.end, window.seconds = start, start + seconds, seconds
     observation.close(window)
@@ -90,7 +90,7 @@ class Execution:
                 self._failure = error
             self._warm_up["seconds"] = round(time.monotonic() - began, 3)
 
-    def release(self, window: Window, sysfs: Path, device: DiskCounters | None) -> None:
+    def release(self, window: Window, sysfs: Path, drives: Drives | None) -> None:
         """Let it run to its end. Its figures go into the window."""
         if self._failure:
             raise self._failure
@@ -99,14 +99,14 @@ class Execution:
         limit = WriteLimit(self._most_bytes, lambda: pids)
         if self._process:
             limit.watch(self._process)
-        observation, released_at = Observation(sysfs, device), time.time()
+        observation, released_at = Observation(sysfs, drives), time.time()
         self._gate.open(self._launch.gated_processes)
         process = self._process or self._start()
         waiter = _waiter(process)
         ramp_s = factors.get("ramp_time_s", 0)
         if ramp_s:
             waiter.join(ramp_s)
-            observation = Observation(sysfs, device)
+            observation = Observation(sysfs, drives)
         self._wait(waiter, self._limit_s - ramp_s, self._limit_s)
         outcome = Outcome(self.output().decode(errors="replace"), process.returncode, released_at, time.time())
         outcome.at_write_limit = bool(limit.reached_at)

@@ -9,20 +9,22 @@ from pathlib import Path
 
 from .._knobs.cpu import counters
 from .._model.window import Window
-from .._system.disk_counters import DiskCounters
+from .._system.drives import Drives
 
 _CLOCK_STEP_S = 0.005
+_BLOCK_BYTES = 512
 
 
 class Observation:
     """Opens when it is made."""
 
-    def __init__(self, sysfs: Path, device: DiskCounters | None) -> None:
-        self._sysfs, self._device = sysfs, device
+    def __init__(self, sysfs: Path, drives: Drives | None) -> None:
+        self._sysfs, self._drives, self._device = sysfs, drives, drives.measured if drives else None
         self._frequency = counters.read(sysfs)
-        self._block = device.read() if device else {}
+        self._block = self._device.read() if self._device else {}
+        self._of_drives = drives.read() if drives else {}
         self._ticks = _cpu_ticks()
-        self._own_s = _own_user_s()
+        self._own = resource.getrusage(resource.RUSAGE_CHILDREN)
         self._monotonic, self._wall = time.monotonic(), time.time()
 
     def close(self, window: Window) -> None:
@@ -37,18 +39,17 @@ class Observation:
             user_ticks += user + nice
             if sum(spent):
                 busy[cpu] = round(100 * (1 - (idle + waiting) / sum(spent)), 1)
+        own = resource.getrusage(resource.RUSAGE_CHILDREN)
         # Only user time can be called foreign: the kernel's threads work for the workload too.
-        foreign_s = user_ticks / os.sysconf("SC_CLK_TCK") - (_own_user_s() - self._own_s)
+        foreign_s = user_ticks / os.sysconf("SC_CLK_TCK") - (own.ru_utime - self._own.ru_utime)
         if self._device:
             window.device = {key: now - self._block[key] for key, now in self._device.read().items() if self._block}
             window.device_unchecked = self._device.why_absent
+        window.drives = self._drives.since(self._of_drives) if self._drives else []
+        window.fetched_bytes = (own.ru_inblock - self._own.ru_inblock) * _BLOCK_BYTES or None
         window.cpu_busy_percent = busy
         window.foreign_cpu_percent = round(max(0, 100 * foreign_s / elapsed_s), 1) if elapsed_s > 0.2 else None
         window.clock_step_s = step_s if abs(step_s) > _CLOCK_STEP_S else None
-
-
-def _own_user_s() -> float:
-    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
 
 
 def _cpu_ticks() -> dict[str, list[int]]:

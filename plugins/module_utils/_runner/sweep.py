@@ -18,7 +18,10 @@ from .._model.experiment import Factors, Workload
 from .._model.job import Job
 from .._model.network import is_remote, without_route
 from .._model.plan import Setting, Step
-from .._model.window import Window
+from .._model.window import JournalRecord, Window
+from .._system import command, daemons
+from .._system.disk_counters import DiskCounters
+from .._system.drives import Drives
 from .._system.processes import ProcessTree
 from .._targets import standby
 from .._targets.base import Target
@@ -56,6 +59,8 @@ class Sweep:
         self._is_share = bool(job.wiring and job.node in job.wiring["shares"])
         local = dataclasses.replace(job, steps=[step for step in job.steps if not self._is_remote(step)])
         self._targets = {name: TARGETS["share" if self._is_share else "local"](local, name) for name in used if name}
+        disks = {} if self._is_share else job.disks
+        self._disks = {name: DiskCounters.under(Path(disk["directory"])) for name, disk in disks.items()}
         self._conductor: Conductor | None = None
         self._share_server: ShareServer | None = None
         self._rested_at = time.monotonic() + max(_SETTLE_S, job.rest_s)
@@ -67,6 +72,8 @@ class Sweep:
         self._furnish_work_dir()
         served = [step._replace(turn=None, disk=None) for step in job.steps if self._serves(step)]
         scratch = [] if self._is_share else [target.path for target in self._targets.values()]
+        if job.pause_daemons and (units := daemons.disturbers()):
+            self._logbook.add(JournalRecord(type="paused", node=job.node, units=units))
         self._settings = original.save(self._paths, dataclasses.replace(job, steps=job.steps + served), scratch)
         self._peers = Peers(job.node, job.meeting, 2 * reboots.LONGEST_S if job.boots else 0)
         self._join_the_network()
@@ -124,9 +131,14 @@ class Sweep:
     def _lay_out(self) -> None:
         self._progress.filling()
         usable = {name: target for name, target in self._targets.items() if name not in self._failures.given_up}
+        working = [self._paths.state]
         for target in (target for name, target in usable.items() if not self._settings.will_format(name)):
             with suppress(JoulelabError, OSError):  # each run tries again, and is journalled with the reason
                 target.lay_out(self._paths.work)
+                working.append(target.path)
+        # What other programs wrote just before, as in provisioning, would be written back inside some window.
+        with suppress(JoulelabError):
+            command.run("sync", "--file-system", *working)
         self._peers.meet()  # the meter sees the others' disks at work too
         self._rested_at = max(self._rested_at, time.monotonic() + self._job.rest_s)
 
@@ -245,18 +257,18 @@ class Sweep:
     def _measure(
         self, window: Window, setting: Setting, work: execution.Execution | RemoteRun | None, target: Target | None
     ) -> None:
-        counters, done = target.counters if target else None, copy.copy(window)
+        drives, done = Drives(self._sysfs, self._disks, target.counters if target else None), copy.copy(window)
         try:
             if work:
-                work.release(done, self._sysfs, counters)
+                work.release(done, self._sysfs, drives)
             elif self._conductor and self._is_share:
                 self._conductor.watch_idle(done, window.factors.get("runtime_s", self._job.idle_s))
             elif window.type == "idle":
                 before = self._disk_power()
-                execution.idle(done, self._job.idle_s, self._sysfs, counters)
+                execution.idle(done, self._job.idle_s, self._sysfs, drives)
                 done.disk_power = {n: now if now == before[n] else "changed" for n, now in self._disk_power().items()}
             else:
-                execution.idle(done, window.factors["runtime_s"], self._sysfs, counters)
+                execution.idle(done, window.factors["runtime_s"], self._sysfs, drives)
             if not work and window.type != "idle":
                 done.bytes = done.operations = done.target_operations_per_s = 0
             self._settings.check(setting, window)

@@ -7,11 +7,12 @@ from pathlib import Path
 from . import command
 
 # A pause that stays in /run cannot outlive a reboot. thermald and cron are left alone on purpose: one protects the
-# hardware, and the other would skip a backup for good, whereas timers catch up.
+# hardware, and the other would skip a backup for good, whereas timers catch up. So is hd-idle, without
+# which the disks would not sleep as they usually do.
 GOVERNING = ("tuned", "tuned-ppd", "tlp", "power-profiles-daemon", "auto-cpufreq", "cpufreqd", "ondemand")
 # Stopped, tuned would roll its whole profile back, and another machine would be measured. It is frozen instead.
 _FROZEN = "tuned.service"
-WAKING = ("smartd", "smartmontools", "hd-idle", "packagekit", "fwupd")
+WAKING = ("smartd", "smartmontools", "packagekit", "fwupd")
 PERIODIC = (
     "anacron",
     "apt-daily",

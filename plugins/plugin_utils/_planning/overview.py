@@ -99,6 +99,7 @@ def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
             for cost, disk in costs.changes(plan, group, node)
             if cost == "format"
         ],
+        "Paused during the sweep, unless sweep_pause_daemons is false": review.paused(plan, lab),
         "Risks": [f"{key}={level}: {why}" for key, own in settings.risks(plan).items() for level, why in own.items()],
         "Left out": _skipped(plan) + [f"{node}: {reason}" for node, reason in plan.absent.items()],
         "Warnings": review.doubts(plan, lab),

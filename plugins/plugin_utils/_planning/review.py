@@ -16,7 +16,7 @@ from .._documents import likely
 from . import network
 
 _SPINDLE_LINKS = ("sata", "sas", "usb")
-_OLDEST_FIO = (3, 16)
+_OLDEST_FIO = (3, 17)  # before it, fio does not wait for exec_prerun where /bin/sh is dash
 _FIO_FOR_PAUSES = (3, 31)
 _FIO_FOR_FLOW = (3, 23)
 
@@ -69,7 +69,7 @@ def _not_ready(plan: Plan, name: str, node: NodeFacts) -> Iterator[str]:
         if not version:
             yield "fio is not installed. Install the package fio, or run provision.yml with root."
         elif _version(version) < _OLDEST_FIO:
-            yield f"fio {version} is too old. Install 3.16 or later."
+            yield f"fio {version} is too old. Install 3.17 or later."
         elif _version(version) < _FIO_FOR_PAUSES and any(workload.details.get("waits_s") for workload in on_fio):
             yield f"fio {version} cannot replay the pauses in a trace. Install 3.31 or later, or remove them."
         elif _version(version) < _FIO_FOR_FLOW and any(
@@ -87,6 +87,15 @@ def _unknown_goal_meter(plan: Plan, lab: Lab) -> Iterator[str]:
     wanted, names = plan.experiment.goal and plan.experiment.goal["meter"], sorted({meter.name for meter in lab.meters})
     if wanted and wanted not in names:
         yield f"The goal names the meter '{wanted}', which no node has. {likely(wanted, names)}"
+
+
+def paused(plan: Plan, lab: Lab) -> list[str]:
+    """The services and timers that each node stops. Nodes with the same ones share a line."""
+    alike: dict[str, list[str]] = {}
+    for name in plan.working():
+        if lab.nodes[name].get("root") and (units := lab.nodes[name].get("disturbers")):
+            alike.setdefault(", ".join(units), []).append(name)
+    return [f"{', '.join(names)}: {units}" for units, names in alike.items()]
 
 
 def doubts(plan: Plan, lab: Lab) -> list[str]:

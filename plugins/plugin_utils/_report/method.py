@@ -93,6 +93,11 @@ def _procedure(bundle: Bundle, described: Source, cells: list[Cell]) -> str:
         )
         for name, share in network["shares"].items():
             text += f" The power of {name} is that of {words.listed(share['servers'])}." * bool(share["servers"])
+    paused: dict[str, set[str]] = {}
+    for record in (record for record in bundle.records() if record["type"] == "paused"):
+        paused.setdefault(", ".join(record["units"]), set()).add(str(record["node"]))
+    for units, nodes in paused.items():
+        text += f" Paused on {words.listed(sorted(nodes))} during the sweep: {units}."
     if described["replaced"]:
         text += (
             f" The sweep was resumed, and repeated {words.count(described['replaced'], 'run')}; the last try counts."

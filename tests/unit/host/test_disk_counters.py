@@ -31,3 +31,12 @@ def test_counters_that_are_not_kept_are_absent_and_not_zero(tmp_path, reads, ios
     disk(tmp_path, "sda", reads, iostats)
     counters = DiskCounters("sda", tmp_path)
     assert (counters.read(), counters.why_absent) == ({}, "the kernel keeps no counters for sda")
+
+
+@pytest.mark.parametrize("name", ["dm-0", "bcache0"])
+def test_a_stacked_device_with_iostats_off_is_counted_on_the_disks_beneath(tmp_path, name):
+    disk(tmp_path, name, 9, iostats=0)
+    disk(tmp_path, "sda", 9)
+    (tmp_path / "class/block" / name / "slaves/sda").mkdir(parents=True)
+    counters = DiskCounters(name, tmp_path)
+    assert (counters.read().get("read_bytes"), counters.why_absent) == (9 * 4096, None)

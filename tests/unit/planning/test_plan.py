@@ -163,3 +163,10 @@ def test_baselines_are_repeated_within_the_rounds(tmp_path, lab, keys, rounds):
         assert [step.repetition for step in steps if step.type == "idle" and label in step] == rounds
     first_round = [step.type for step in steps if step.repetition == rounds[0]]
     assert first_round not in (sorted(first_round), sorted(first_round, reverse=True))
+
+
+def test_fio_3_16_is_refused_since_it_does_not_wait_for_the_window(tmp_path, lab):
+    plan = plan_for(write_experiment(tmp_path, SIX), lab)
+    lab.nodes["a"]["tools"]["fio"], lab.nodes["b"]["tools"]["fio"] = "3.16", "3.17"
+    with pytest.raises(JoulelabError, match=r"^a: fio 3.16 is too old. Install 3.17 or later.$"):
+        review.refuse(plan, lab, will_provision=False)

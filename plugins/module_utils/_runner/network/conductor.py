@@ -16,7 +16,7 @@ from ..._model.job import Job
 from ..._model.network import Wiring, without_route
 from ..._model.plan import Step, workloads_by_disk
 from ..._model.window import Window
-from ..._system.disk_counters import DiskCounters
+from ..._system.drives import Drives
 from ..._targets.base import Target
 from ..._targets.mounted import space_needed
 from ..._targets.network.base import Export, Guest
@@ -119,7 +119,7 @@ class Conductor:
         warm = workload.factors.get("cache") == "warm"
         self.ask({name: {"verb": "prepare", "clients": addresses, "warm": warm} for name in run.servers})
         if directory:
-            run.witness = self._job.node, Witness(Path(self._job.sysfs), target.counters, addresses)
+            run.witness = self._job.node, Witness(Path(self._job.sysfs), addresses)
             run.witness[1].empty_caches(directory, keep=warm)
             target.arm(workload)
 
@@ -191,15 +191,15 @@ class RemoteRun:
             self._failure = error
         yield
 
-    def release(self, window: Window, _sysfs: Path, _device: DiskCounters | None) -> None:
+    def release(self, window: Window, _sysfs: Path, drives: Drives) -> None:
         try:
-            self._work(window)
+            self._work(window, drives)
         except JoulelabError as error:
             self._conductor.ended(window.disk, self.workload, error)
             raise
         self._conductor.ended(window.disk, self.workload, None)
 
-    def _work(self, window: Window) -> None:
+    def _work(self, window: Window, drives: Drives) -> None:
         if self._failure:
             raise self._failure
         conductor = self._conductor
@@ -211,7 +211,7 @@ class RemoteRun:
         time.sleep(max(0, at + ramp_s - _NOTICE_S / 3 - time.time()))
         conductor.tell({name: {"verb": "open"} for name in self.servers})
         if self.witness:
-            self.witness[1].open()
+            self.witness[1].open(drives)
         try:
             self._reports = conductor.gather([*self.servers, *self.clients])[len(self.servers) :]
         except JoulelabError:

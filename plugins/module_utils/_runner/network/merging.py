@@ -69,6 +69,7 @@ def add_servers(window: Window, seen: dict[str, Seen]) -> None:
     window.clock_step_s = next((part.clock_step_s for part in parts.values() if part.clock_step_s), None)
     window.foreign_cpu_percent = None
     window.device_unchecked = next((part.device_unchecked for part in parts.values() if part.device_unchecked), None)
+    window.drives = [{**use, "name": prefixes[n] + use["name"]} for n, p in parts.items() for use in p.drives]
     window.device = {}
     for key, count in () if window.device_unchecked else (item for p in parts.values() for item in p.device.items()):
         window.device[key] = window.device.get(key, 0) + count

@@ -15,6 +15,7 @@ from ..._model.network import Address, Link, Wiring
 from ..._model.window import JournalRecord, Window
 from ..._system import command
 from ..._system.disk_counters import DiskCounters
+from ..._system.drives import Drives
 from ..._system.links import Interface
 from ..._targets.local_disk import drop_all_caches
 from ..observation import Observation
@@ -27,9 +28,9 @@ class Seen(TypedDict):
 
 
 class Witness:
-    def __init__(self, sysfs: Path, counters: DiskCounters, clients: list[str]) -> None:
+    def __init__(self, sysfs: Path, clients: list[str]) -> None:
         """`clients` are addresses."""
-        self._sysfs, self._counters = sysfs, counters
+        self._sysfs = sysfs
         found = filter(None, (Interface.towards(address, sysfs) for address in clients))
         self._interfaces = list({interface.name: interface for interface in found}.values())
 
@@ -44,8 +45,8 @@ class Witness:
         with suppress(OSError):  # without root, the counters show what came from memory
             drop_all_caches(self._sysfs)
 
-    def open(self) -> None:
-        self._observation = Observation(self._sysfs, self._counters)
+    def open(self, drives: Drives) -> None:
+        self._observation = Observation(self._sysfs, drives)
         for interface in self._interfaces:
             interface.mark()
 
@@ -74,17 +75,18 @@ class ShareServer:
                 threading.Thread(target=self._answer, args=(line,), daemon=True).start()
 
     def _answer(self, line: wire.Line) -> None:
-        witness, began = Witness(self._sysfs, DiskCounters(None), []), 0.0
+        witness, began = Witness(self._sysfs, []), 0.0
+        drives = Drives(self._sysfs, {}, DiskCounters.of_all_disks(self._sysfs))
         with suppress(wire.LostError):
             while (request := line.receive())["verb"] != "bye":
                 result = None
                 try:
                     if request["verb"] == "prepare":
-                        witness = Witness(self._sysfs, DiskCounters.of_all_disks(self._sysfs), request["clients"])
+                        witness = Witness(self._sysfs, request["clients"])
                         witness.empty_caches(keep=request["warm"])
                     elif request["verb"] == "open":
                         began = time.time()
-                        witness.open()
+                        witness.open(drives)
                     else:
                         result = witness.close()
                         self._note(JournalRecord(type="served", node=self._node, start=began, end=time.time()))
