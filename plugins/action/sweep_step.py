@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -71,6 +70,8 @@ class ActionModule(HostAction):
         workspace, check_mode = self.workspace, self._task.check_mode
         match step:
             case "open":
+                if not check_mode:
+                    commands.remove_stored_variables()
                 inventory = sweep.inventory(variables, options.pop("shares", []))
                 return {**opening.open_sweep(workspace, **options, inventory=inventory)}
             case "refuse":
@@ -96,7 +97,5 @@ class ActionModule(HostAction):
             case "conclude":
                 path = Path(state.opened(workspace)["bundle"])
                 changed, missing = tally.conclude(path, check_mode)
-                if not missing and not check_mode:
-                    shutil.rmtree(commands.private_variables(path.name), ignore_errors=True)
                 return {"changed": changed, "partial": bool(missing), "msg": missing or tally.all_failed(path)}
         return {}

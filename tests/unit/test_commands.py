@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-import yaml
 
 from ansible_collections.joulelab.storage.plugins.plugin_utils._ansible import commands
 
@@ -37,21 +36,40 @@ def test_they_keep_what_the_user_gave_but_for_what_starts_a_sweep():
         {"ansible_become_pass": "hunter2"},
         {"mine": "hunter2", "joulelab_become": True},
         {"influxdb_url": "http://me:hunter2@db"},
+        {"influxdb_url": "http://db/hunter2"},
+        {"influxdb_node_url": "db:8086/hunter2"},
+        {"joulelab_meters": '[{"community": "hunter2"}]'},
         {"joulelab_meters": [{"community": "hunter2"}]},
     ],
 )
-def test_what_may_be_a_secret_goes_through_a_private_file(values):
-    text, words = stop_words(json.dumps(values))
-    path = Path(words[-1].removeprefix("@"))
+def test_what_may_be_a_secret_is_named_and_neither_shown_nor_written(values, tmp_path):
+    text, _words = stop_words(json.dumps(values))
     assert "hunter2" not in text
-    assert (yaml.safe_load(path.read_text()), path.stat().st_mode & 0o777) == (values, 0o600)
+    assert f"Give these again with -e: {next(iter(values))}." in text
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("tag", ["!unsafe", "!vault"])
-def test_a_value_keeps_the_tag_that_ansible_needs(tag):
+def test_a_value_with_a_tag_is_not_shown_without_it(tag):
     """A nightly sweep passes its paths as !unsafe."""
-    words = stop_words(f'{{experiment: !unsafe "x.yml", results_dir: {tag} "/a {{{{ b }}}}"}}')[1]
-    assert Path(words[-1].removeprefix("@")).read_text() == f'results_dir: {tag} "/a {{{{ b }}}}"\n'
+    text, words = stop_words(f'{{experiment: !unsafe "x.yml", results_dir: {tag} "/a {{{{ b }}}}"}}')
+    assert ("-e" in words, "again with -e: results_dir." in text) == (False, True)
+
+
+def test_only_the_files_that_an_earlier_release_wrote_are_removed(tmp_path):
+    folder = tmp_path / "joulelab/variables"
+    found = {"a/0.yml": 0o600, "b/1.yml": 0o600, "b/2.yml": 0o644, "b/mine.yml": 0o600, "c/0.yml": 0o600}
+    for name, mode in found.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("mine: hunter2\n")
+        (folder / name).chmod(mode)
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/0.yml").touch(0o600)
+    (folder / "link").symlink_to(tmp_path / "elsewhere")
+    commands.remove_stored_variables({"extra_vars": [f"@{folder}/c/0.yml"]})
+    assert sorted(path.name for path in folder.iterdir()) == ["b", "c", "link"]
+    left = {str(path.relative_to(folder)) for name in ("b", "c", "link") for path in (folder / name).iterdir()}
+    assert left == {"b/2.yml", "b/mine.yml", "c/0.yml", "link/0.yml"}
 
 
 def test_json_that_is_no_yaml():

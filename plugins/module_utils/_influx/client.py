@@ -91,6 +91,10 @@ class Client:
             return f"Token {self.token}"
         return web.basic(self.username, self.password or "") if self.username else None
 
+    @property
+    def _address(self) -> str:
+        return web.without_keys(self.url)
+
     @contextmanager
     def _post(self, path: str, body: str, content_type: str) -> Iterator[HTTPResponse]:
         headers = {"Content-Type": content_type, "Accept": "application/json"}
@@ -104,14 +108,15 @@ class Client:
                 yield connection.getresponse()
         except web.FAILURES as error:
             raise DatabaseError(
-                f"Cannot reach InfluxDB at {self.url}: {error}. Check that it runs and that no firewall is in the way."
+                f"Cannot reach InfluxDB at {self._address}: {web.without_keys(str(error), self.url)}. "
+                "Check that it runs and that no firewall is in the way."
             ) from None
 
     def _refusal(self, response: HTTPResponse) -> str:
         advice = {401: " Check the credentials.", 403: " Check the credentials and what they may do."}
-        reason = _reason(response.read()).rstrip(".")
+        reason = web.without_keys(_reason(response.read()), self.url).rstrip(".")
         fix = advice.get(response.status) or self._if_missing(reason)
-        return f"InfluxDB at {self.url} answered {response.status}: {reason}.{fix}"
+        return f"InfluxDB at {self._address} answered {response.status}: {reason}.{fix}"
 
     def _if_missing(self, reason: str) -> str:
         advice = f" Create the database {self.name!r} (on 2.x, a bucket mapped for InfluxQL), or correct its name."
@@ -131,7 +136,7 @@ class Client:
                         if "error" in result:
                             reason = str(result["error"])
                             raise DatabaseError(
-                                f"InfluxDB at {self.url} refused a query: {reason}.{self._if_missing(reason)}"
+                                f"InfluxDB at {self._address} refused a query: {reason}.{self._if_missing(reason)}"
                             )
                         unfinished = bool(result.get("partial"))
                         for series in result.get("series") or []:
@@ -139,9 +144,9 @@ class Client:
                             for values in series.get("values") or []:
                                 yield {**(series.get("tags") or {}), **dict(zip(series["columns"], values))}
             except ValueError as error:
-                raise DatabaseError(f"Cannot read the reply of InfluxDB at {self.url}: {error}.") from None
+                raise DatabaseError(f"Cannot read the reply of InfluxDB at {self._address}: {error}.") from None
             if unfinished:
-                raise DatabaseError(f"InfluxDB at {self.url} cut its reply short. Set its max-row-limit to 0.")
+                raise DatabaseError(f"InfluxDB at {self._address} cut its reply short. Set its max-row-limit to 0.")
 
     def execute(self, influxql: str) -> list[Columns]:
         return list(self.query(influxql))

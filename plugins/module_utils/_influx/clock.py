@@ -51,14 +51,14 @@ def _ask(url: str) -> tuple[float, int, float]:
 def measure(url: str) -> tuple[float, float]:
     """The database's clock minus ours, and the most that this can be off, in seconds. Takes up to a second or two."""
     low, high = float("-inf"), float("inf")
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline, address = time.monotonic() + _PATIENCE_S, urlsplit(url).netloc  # its path may hold a key
     while high - low > _GOOD_S and time.monotonic() < deadline:
         try:
             before, second, after = _ask(url)
         except (OSError, TypeError, ValueError) as error:
-            raise JoulelabError(f"Cannot read the clock of InfluxDB at {url}: {error}.") from None
+            raise JoulelabError(f"Cannot read the clock of InfluxDB at {address}: {error}.") from None
         low, high = max(low, second - after), min(high, second + 1 - before)
         time.sleep(_PAUSE_S)
     if low > high:
-        raise JoulelabError(f"The clock of this host, or of InfluxDB at {url}, jumped while they were compared.")
+        raise JoulelabError(f"The clock of this host, or of InfluxDB at {address}, jumped while they were compared.")
     return (low + high) / 2, (high - low) / 2

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -77,8 +78,10 @@ class Action(ActionBase):
 
     @property
     def workspace(self) -> Workspace:
-        """Ansible removes this directory when the playbook ends."""
-        return Workspace(Path(constants.DEFAULT_LOCAL_TMP) / "joulelab")
+        """It lasts as long as the playbook, whose process is the parent of this one."""
+        workspace = Workspace(Path(constants.DEFAULT_LOCAL_TMP) / "joulelab")
+        workspace.tie_to(os.getppid())
+        return workspace
 
     def say(self, text: str) -> None:
         """Print for a person. Where standard output is for a program, print on standard error."""

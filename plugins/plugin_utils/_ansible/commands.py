@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,6 @@ import yaml
 from ansible import context
 from ansible.parsing.splitter import parse_kv
 
-from ...module_utils._bundle.bundle import file_name
 from ...module_utils._model.maps import Variables
 from ...module_utils._system import files
 from .._paths import COLLECTION_ROOT, bundle_argument, short_path
@@ -23,36 +23,42 @@ _OF_THE_START = re.compile(r"(sweep_)?(experiment|trial|bundle)|(joulelab_)?swee
 # Only a plain value of a variable that we know is shown: any other may be a secret, whatever it is called.
 _KNOWN = re.compile(r"(joulelab|sweep|report|telegraf|influxdb|services|kernel|node|ansible)_\w+|results_dir|strict")
 _SECRET = re.compile(r"pass|token|secret|key|args", re.IGNORECASE)
+_PLAIN = re.compile(r"[\w/.:~ ,+-]*")
+_BARE_ADDRESS = re.compile(r"(\w+://)?[\w.:\[\]-]*/?")  # a key may be in its path, its query or its login
 _OPTIONS = {"remote_user": "--user", "private_key_file": "--private-key"}
 _LISTS = {"vault_password_files": "--vault-password-file", "vault_ids": "--vault-id"}
 _SWITCHES = {"become_ask_pass": "-K", "ask_pass": "-k", "ask_vault_pass": "--ask-vault-pass", "become": "--become"}
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves a value with one of Ansible's tags, such as !unsafe or !vault, as its node. _Dumper writes that back."""
+    """Reads a value with one of Ansible's tags, such as !unsafe or !vault, as None, which is never shown."""
 
 
-class _Dumper(yaml.SafeDumper):
-    pass
+_Loader.add_multi_constructor("!", lambda _loader, _tag, _node: None)
 
 
-_Loader.add_multi_constructor("!", lambda _loader, _tag, node: node)
-_Dumper.add_multi_representer(yaml.Node, lambda _dumper, node: node)
-
-
-def private_variables(sweep: str) -> Path:
-    """For the user's eyes only, and outside the bundle, which gets passed around."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab/variables", file_name(sweep))
+def remove_stored_variables(given: Variables | None = None) -> None:
+    """Removes the files in which release 1.1 kept `-e` variables, except those that this playbook was given."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab/variables")
+    in_use = (context.CLIARGS if given is None else given).get("extra_vars") or ()
+    for path in list(folder.glob("*/*.yml")):
+        with suppress(OSError):
+            found = path.lstat()
+            is_ours = path.stem.isdigit() and (found.st_mode, found.st_uid) == (stat.S_IFREG | 0o600, os.geteuid())
+            if is_ours and not path.parent.is_symlink() and f"@{path}" not in in_use:
+                path.unlink()
+                path.parent.rmdir()
+                folder.rmdir()
 
 
 def to_go_on(variables: Variables, bundle: Path, given: Variables | None = None) -> str:
-    """`given` is ansible-playbook's command line, parsed."""
+    """Returns the commands that reattach and stop. `given` is ansible-playbook's command line, parsed."""
     given = context.CLIARGS if given is None else given
-    words = _connection(variables, given)
-    for number, text in enumerate(given.get("extra_vars") or ()):  # in their order, since the last one wins
-        words += _extra(str(text), private_variables(bundle.name) / f"{number}.yml")
+    extra, withheld = _extra(given)
+    words = _connection(variables, given) + extra
     sweep, stop = (shlex.join(["ansible-playbook", *words, _playbook(name)]) for name in ("sweep", "stop"))
-    return f"  To reattach:  {sweep} {bundle_argument(bundle)}\n  To stop them: {stop}"
+    again = f"  Give these again with -e: {', '.join(withheld)}. They may be secret, so they are not kept.\n"
+    return f"{again if withheld else ''}  To reattach:  {sweep} {bundle_argument(bundle)}\n  To stop them: {stop}"
 
 
 def to_apply_and_undo(variables: Variables, bundle: Path, nodes: set[str], public: bool = False) -> tuple[str, str]:
@@ -60,8 +66,7 @@ def to_apply_and_undo(variables: Variables, bundle: Path, nodes: set[str], publi
     words = ["-i", "INVENTORY"]  # a summary is often made without it
     if nodes & set(variables["groups"].get("nodes", ())):
         given = {} if public else context.CLIARGS
-        words = _connection(variables, given)
-        words += [word for text in given.get("extra_vars") or () for word in _extra(str(text), None)]
+        words = _connection(variables, given) + _extra(given)[0]
     command = shlex.join(["ansible-playbook", *words, _playbook("apply")])
     return f"{command} {bundle_argument(bundle)}", f"{command} -e undo=true"
 
@@ -88,19 +93,21 @@ def _playbook(name: str) -> str:
     return f"joulelab.storage.{name}" if installed else short_path(COLLECTION_ROOT / "playbooks" / f"{name}.yml")
 
 
-def _extra(text: str, private: Path | None) -> list[str]:
-    """What may not be shown goes into the `private` file, or is left out if there is none."""
-    if text.startswith("@"):
-        return ["-e", text]
-    kept = {name: value for name, value in _parsed(text).items() if not _OF_THE_START.fullmatch(name)}
-    if not private:
-        kept = {name: value for name, value in kept.items() if _may_be_shown(name, value)}
-    elif not all(_may_be_shown(name, value) for name, value in kept.items()):
-        files.write_bytes(private, yaml.dump(kept, Dumper=_Dumper).encode(), 0o600)
-        return ["-e", f"@{private}"]
-    if all(isinstance(value, str) and re.fullmatch(r"[\w/.:~-]+", value) for value in kept.values()):
-        return [word for name, value in kept.items() for word in ("-e", f"{name}={value}")]
-    return ["-e", json.dumps(kept)]
+def _extra(given: Variables) -> tuple[list[str], list[str]]:
+    """Returns the -e arguments that may be shown, in their order, and the names of the variables that may not."""
+    words, withheld = [], []
+    for text in map(str, given.get("extra_vars") or ()):
+        if text.startswith("@"):
+            words += ["-e", text]
+            continue
+        values = {name: value for name, value in _parsed(text).items() if not _OF_THE_START.fullmatch(name)}
+        kept = {name: value for name, value in values.items() if _may_be_shown(name, value)}
+        withheld += [name for name in values if name not in kept and name not in withheld]
+        if all(isinstance(value, str) and re.fullmatch(r"[\w/.:~-]+", value) for value in kept.values()):
+            words += [word for name, value in kept.items() for word in ("-e", f"{name}={value}")]
+        else:
+            words += ["-e", json.dumps(kept)]
+    return words, withheld
 
 
 def _parsed(text: str) -> Variables:
@@ -113,7 +120,7 @@ def _parsed(text: str) -> Variables:
 
 
 def _may_be_shown(name: str, value: object) -> bool:
-    is_plain = isinstance(value, (str, int, float))
-    return bool(
-        is_plain and _KNOWN.fullmatch(name) and not _SECRET.search(name) and not re.search("://.*[@?]", str(value))
-    )
+    if not (isinstance(value, (str, int, float)) and _KNOWN.fullmatch(name)) or _SECRET.search(name):
+        return False
+    form = _BARE_ADDRESS if name.endswith("_url") or "://" in str(value) else _PLAIN
+    return bool(form.fullmatch(str(value)))

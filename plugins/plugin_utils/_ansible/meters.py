@@ -22,7 +22,7 @@ from .._meters.trial import AgentTiming
 from .._planning.routes import NO_NETWORK
 from .._planning.shares import read as read_shares
 from .._sweeping.state import INVENTORY, METERS, OPENED
-from .._workspace import Slot
+from .._workspace import PRIVATE, Slot
 from . import hosts
 from .action import Action, plain
 from .host_action import HostAction, spec_of
@@ -31,7 +31,7 @@ SENSORS: Slot[Sensors] = Slot("sensors")  # for each node
 # For each agent, and for "node" each node.
 AGENTS: dict[str, Slot[AgentTiming]] = {agent: Slot(f"telegraf-{agent}") for agent in ("node", "collector")}
 BURSTS: Slot[Burst] = Slot("bursts")  # for each node
-CONNECTION: Slot[Connection] = Slot("influxdb")
+CONNECTION: Slot[Connection] = Slot(f"{PRIVATE}/influxdb")
 
 SPOOLED: Slot[tuple[float, float]] = Slot("spooled")  # for each node, the span that its spool's live copy holds
 AS_SURVEYED: Slot[ModuleResult] = Slot("telegraf as surveyed")  # for each node

@@ -11,6 +11,7 @@ from ...module_utils._provision.services.unit import Unit
 from ...module_utils._system import files
 from ...module_utils._system.systemd import UNITS
 from .. import _templates
+from .._workspace import PRIVATE
 from .host_action import HostAction
 
 
@@ -28,7 +29,7 @@ class UnitAction(HostAction):
         if text:
             unit["template"] = str(_templates.ROLES / self.TEMPLATE)
         # The contents may hold secrets, so the role gets them as files and not as variables.
-        folder = self.workspace.path(unit["name"], variables["inventory_hostname"])
+        folder = self.workspace.path(f"{PRIVATE}/{unit['name']}", variables["inventory_hostname"])
         for file in unit.setdefault("files", []):
             name = PurePosixPath(file["dest"]).name
             files.write_bytes(folder / name, contents[name], 0o600)
@@ -83,7 +84,7 @@ class UnitAction(HostAction):
             self._builtin("user", variables, name=name, system=True, **account)
         if not text:
             return
-        source = self.workspace.path(unit["name"], variables["inventory_hostname"]) / "unit"
+        source = self.workspace.path(f"{PRIVATE}/{unit['name']}", variables["inventory_hostname"]) / "unit"
         files.write_bytes(source, text.encode())
         for file in [*unit["files"], {"src": str(source), "dest": f"{UNITS}/{unit['name']}.service", "mode": "0644"}]:
             parent = PurePosixPath(file["dest"]).parent

@@ -91,9 +91,7 @@ def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
     key = key_of(meter.id)
     for error in errors:
         if key in error:
-            cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2])
-            # A query may hold a token.
-            cause = re.sub(r"\?[^\s\]\"]*", "", cause).rstrip(" .")
+            cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2]).rstrip(" .")
             if "address" in meter.details and (found := _NO_CONNECTION.search(cause)):
                 problem = found[0].lower()
                 return f"{meter.clock} cannot connect to {meter.details['address']}: {problem}. Check that address."

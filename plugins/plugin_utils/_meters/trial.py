@@ -12,6 +12,7 @@ from ...module_utils._influx.client import lacks_database
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.maps import ModuleResult
 from ...module_utils._model.meter import Meter
+from ...module_utils._system import web
 from . import behaviour, health, schema
 from .influx.database import Database, DatabaseError, identifier
 from .source import key_of
@@ -56,7 +57,7 @@ class Trial:
                     faults[meter.id] = health.why_silent(meter, self._state["running"], self._state["errors"])
             failures = [f"Meter {name} is not usable: {why}" for name, why in faults.items() if why]
             if failures and (len(faults) == len(meters) or waited > _FOR_THE_REST_S):
-                raise JoulelabError("\n".join(failures))
+                raise JoulelabError(web.without_keys("\n".join(failures), self.database.node_url))
             if len(faults) == len(meters):
                 return readings
             self._state = self.ask()

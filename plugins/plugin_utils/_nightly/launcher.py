@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from .settings import Settings
 
 _PACKAGE = "ansible_collections.joulelab.storage.plugins.plugin_utils._nightly"
 _CARRIED = ("ANSIBLE_", "XDG_CACHE_HOME", "PATH", "PYTHONPATH", "LANG", "SSL_CERT_")
+_SECRET = re.compile(r".*_(PASS|PASSWD|PASSWORD|PASSPHRASE|TOKEN|SECRET|KEY)")
 
 
 def _collections() -> str:
@@ -32,9 +34,8 @@ def accept_script(settings: Settings) -> bytes:
 
 
 def contents(settings: Settings, config_file: str | None) -> dict[str, bytes]:
-    environment = {
-        name: value for name, value in os.environ.items() if name.startswith(_CARRIED) and name.isidentifier()
-    }
+    carried = (name for name in os.environ if name.startswith(_CARRIED) and name.isidentifier())
+    environment = {name: os.environ[name] for name in carried if not _SECRET.fullmatch(name)}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [_collections(), environment.get("PYTHONPATH")]))
     environment |= {"ANSIBLE_NOCOLOR": "1", "ANSIBLE_FORCE_COLOR": "0"}
     if config_file:

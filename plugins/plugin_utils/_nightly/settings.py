@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from ...module_utils._model import units
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.maps import UserMapping
+from ...module_utils._system import web
 from .. import _documents
 from .._documents import Document
 from .._paths import user_path
@@ -64,7 +65,10 @@ def clock(value: object) -> tuple[int, int]:
 def document(variable: Any) -> Document:
     """The variable with its defaults filled in."""
     checked = Document(Path("joulelab_nightly"), variable)
-    _documents.validate(checked, "nightly")
+    try:
+        _documents.validate(checked, "nightly")
+    except JoulelabError as error:  # it repeats the value, which may be the webhook
+        raise JoulelabError(web.without_keys(str(error))) from None
     checked.data = _documents.defaults("nightly") | variable
     return checked
 

@@ -67,11 +67,12 @@ def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
     left = " left" if plan.attempt > 1 else ""
     most = at_most(plan, lab, figures)
     runs = _between(f"{figures['runs']:,}", f"{most['runs']:,}") + (" run" if most["runs"] == 1 else " runs")
+    written = _between(*(show_bytes(each["bytes_to_write"]) for each in (figures, most)))
     lines = [
         f"{kind} {experiment.name}: {runs}{left}, {_repeats(experiment)}, "
         f"in rounds shuffled from seed {experiment.seed}",
         f"Estimated time:   {_between(*(show_duration(each['estimated_seconds']) for each in (figures, most)))}",
-        f"To be written:    about {_between(*(show_bytes(each['bytes_to_write']) for each in (figures, most)))} at most",
+        f"To be written:    about {written} at most",
         *(f"                  ({remark})" for remark in _remarks(experiment)),
         f"Disks to erase:   {'; '.join(figures['disks_to_erase']) or 'none'}",
     ]

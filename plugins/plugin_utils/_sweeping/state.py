@@ -9,7 +9,7 @@ from ...module_utils._model.job import Answer
 from ...module_utils._model.meter import MeterRecord
 from ...module_utils._model.node import NodeFacts
 from .._planning.shares import Inventory
-from .._workspace import Slot, Workspace
+from .._workspace import PRIVATE, Slot, Workspace
 
 
 class Opened(TypedDict):
@@ -30,7 +30,7 @@ class Opened(TypedDict):
 
 OPENED: Slot[Opened] = Slot("opened")
 EVENTS: Slot[dict[str, str]] = Slot("events")
-INVENTORY: Slot[Inventory] = Slot("network")
+INVENTORY: Slot[Inventory] = Slot(f"{PRIVATE}/network")
 INFLUXDB_IS_CURRENT: Slot[bool] = Slot("influxdb is current")  # and attached
 # For each node:
 IS_CURRENT: Slot[bool] = Slot("is current")  # provisioning would change nothing but perhaps Telegraf

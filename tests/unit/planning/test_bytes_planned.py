@@ -83,7 +83,7 @@ def test_a_confirmation_of_many_changes_stays_within_the_promise(tmp_path):
     written = sum(on_the_fastest_disk(window.factors) for window in lab.bundle.windows()[0] if window.type == "run")
     assert written <= promised(lab.said[0])
     (advice,) = lab.summary["recommendations"]
-    assert advice["disk_settings"] == dict.fromkeys("abc", {"scheduler": "kyber", "read_ahead_kb": 1024})
+    assert advice["disk_settings"] == {disk: {"scheduler": "kyber", "read_ahead_kb": 1024} for disk in "abc"}
 
 
 def test_the_plan_says_what_it_cannot_count(tmp_path):

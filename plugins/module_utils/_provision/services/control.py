@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Callable, TypedDict
 
 from ..._model.errors import JoulelabError
+from ..._system import web
 from ..._system.daemons import has_systemd
 from . import detached, unit
 from .lease import Lease
@@ -49,7 +50,7 @@ def _await_start(service: Service, how: ModuleType, ready: Callable[[], bool]) -
     detached.wait_for(lambda: ready() or not how.is_alive(service), _START_S)
     if not (ready() and how.is_alive(service)):
         errors = [line for line in service.log_tail()[-20:] if " E! " in line][-2:]
-        words = " ".join(errors or how.last_words(service))
+        words = web.without_keys(" ".join(errors or how.last_words(service)))
         how.stop(service)
         raise JoulelabError(f"{service.name} did not start: {words or 'it gave no reason'}")
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..._model.maps import ModuleResult
+from ..._system import web
 from .detached import wait_for
 from .service import Service
 
@@ -54,7 +55,7 @@ def read(runtime_dir: str, start: float | None, end: float | None, delay_s: floa
     if end is not None and service.pid():
         time.sleep(min(max(end + delay_s - time.time(), 0), _LONGEST_WAIT_S))
     _flush(service)
-    errors = [line.partition(" E! ")[2] for line in service.log_tail() if " E! " in line]
+    errors = [web.without_keys(line.partition(" E! ")[2]) for line in service.log_tail() if " E! " in line]
     result = {"running": service.pid() is not None, "errors": list(dict.fromkeys(reversed(errors)))[:300]}
     if start is not None and end is not None:
         result["points"] = base64.b64encode(_points(service.runtime_dir / "spool", start, end)).decode()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..._model.errors import JoulelabError
 from ..._model.maps import ModuleArguments, ModuleResult
-from ..._system import command, files
+from ..._system import command, files, web
 from . import control, masking
 from .lease import Lease
 from .service import Service, live_pid, make_parent
@@ -41,6 +41,7 @@ def _check_config(service: Service) -> None:
             command.run(*argv, environment={**service.environment, "JOULELAB_HOME": draft})
         except command.CommandError as error:
             reason = error.said.rpartition("telegraf.conf failed: ")[2].rpartition(" E! ")[2].rstrip(".")
+            reason = web.without_keys(reason)
             raise JoulelabError(
                 f"{service.argv[0]} rejects its configuration: {reason}. Check any input that you wrote yourself, and "
                 "that this is Telegraf 1.32 or later for this machine; telegraf_source: build makes a fitting one."
