@@ -11,6 +11,7 @@ from typing import Any, cast
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.job import Answer, Status
+from ...module_utils._model.maps import Columns
 from ...module_utils._model.meter import Meter
 from ...module_utils._model.units import show_duration
 from ...module_utils._runner.events import HEARTBEAT_S
@@ -28,7 +29,13 @@ _REBOOT_S = 300  # so long a rebooting node is not asked: a login could fall int
 def latest_events(database: Database, sweep: str | None = None) -> dict[str, Status]:
     only = f"sweep = {quote(sweep)} AND " if sweep else ""
     query = f"SELECT * FROM event WHERE {only}time > now() - 10m GROUP BY node ORDER BY time DESC LIMIT 1"
-    return {event["node"]: cast(Status, event) for event in database.query(query)}
+    return {event["node"]: cast(Status, event) for event in database.query(query) if _is_complete(event)}
+
+
+def _is_complete(event: Columns) -> bool:
+    """InfluxDB stores a point field by field, so a query that runs meanwhile sees only some of them."""
+    needed = ["sweep", "attempt", "kind", *(["outcome"] if event.get("kind") == "end" else [])]
+    return all(event.get(name) is not None for name in needed)
 
 
 def describe(status: Status) -> str:
