@@ -2,12 +2,15 @@
 
 import csv
 import os
+import signal
+import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import testinfra
 
-from support.ansible import environment, playbook
+from support.ansible import command, environment, playbook
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +30,23 @@ def play():
     directories = (Path(__file__).parent / "shared", Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"]))
     inventories = [f"--inventory={directory / 'inventory.yml'}" for directory in directories]
     plain = environment(ANSIBLE_FORCE_COLOR="0")  # Molecule turns colour on
-    return lambda name, *arguments, **options: playbook(name, *inventories, *arguments, **{"env": plain, **options})
+
+    def play(name, *arguments, **options):
+        return playbook(name, *inventories, *arguments, **{"env": plain, **options})
+
+    @contextmanager
+    def started(name, *arguments, **variables):
+        """A playbook in the background, which is killed at the end."""
+        argv = command(name, *inventories, *arguments, **variables)
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        with subprocess.Popen(argv, env=plain, start_new_session=True, **streams) as process:
+            try:
+                yield process
+            finally:
+                os.killpg(process.pid, signal.SIGKILL)
+
+    play.started = started
+    return play
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@ all:
   vars:
     test_subnet: 10.89.204.0/24
     test_loop_devices: {blank: 32M}
-    influxdb_tls: true
     joulelab_sysfs: /opt/sys
     joulelab_disks:
       - {name: ssd, device: /dev/disk/by-id/loop-blank}

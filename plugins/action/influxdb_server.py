@@ -16,14 +16,15 @@ from ..plugin_utils._ansible.meters import CONNECTION, HAS_COLLECTOR_AGENT
 from ..plugin_utils._ansible.services import ServiceAction
 from ..plugin_utils._meters import parts
 from ..plugin_utils._meters.influx import addresses, server
+from ..plugin_utils._meters.influx.database import Database
 from ..plugin_utils._sweeping import state
 
 
-def _url(text: str, variable: str) -> str:
+def _url(text: str, variable: str, secure: bool) -> str:
     try:
-        return parts.url(text, "http")
+        return parts.url(text, "https" if secure else "http")
     except JoulelabError:
-        raise JoulelabError(f"{variable} must be like http://db.example.org:8086, with no login in it.") from None
+        raise JoulelabError(f"{variable} must be like https://db.example.org:8086, with no login in it.") from None
 
 
 class ActionModule(ServiceAction):
@@ -39,7 +40,8 @@ class ActionModule(ServiceAction):
         service = {key: value for key, value in arguments["service"].items() if value != ""}
         access, lease = arguments["access"], with_holder(arguments["lease"])
         if arguments["state"] == "reachable":
-            return self._reach(arguments["collector"], variables)
+            self._check(arguments, variables)
+            return {} if access["url"] else self._reach(arguments["collector"], variables)
         if arguments["state"] == "compared":
             return self._compare(arguments, service, variables)
         if arguments["state"] == "absent":
@@ -53,7 +55,7 @@ class ActionModule(ServiceAction):
             return {"changed": result["changed"], "database": {"name": service["database"], **found}}
         # This task has no_log, which would hide an error. So the first task that needs InfluxDB reports it.
         try:
-            found = self._existing(access) if access["url"] else self._on_collector(arguments, variables)
+            found = self._existing(access, bool(lease)) if access["url"] else self._on_collector(arguments, variables)
         except JoulelabError as error:
             found = {"url": "", "problem": str(error)}
         return {"database": {"name": service["database"], **found}}
@@ -77,16 +79,15 @@ class ActionModule(ServiceAction):
         agent["runtime_dir"], login = f"{service['runtime_dir']}/collector", f"{service['home']}/credentials.json"
         options = None
         with suppress(JoulelabError):  # provisioning meets it again, in a task that shows its errors
-            if arguments["access"]["url"]:
-                return self._is_current(service, self._existing(arguments["access"]))
             hosts = [urlsplit(url).hostname for url in self._urls(arguments, variables)]
             options = self.influxdb_options({**service, "hosts": hosts})
             self.expect("influxdb_service", dry_run=True, **options)
             self.expect("telegraf_service", dry_run=True, **agent)
             self.expect("read", path=login)
-        if arguments["access"]["url"]:
-            return {}
         try:
+            self._check(arguments, variables)
+            if arguments["access"]["url"]:
+                return self._is_current(service, self._existing(arguments["access"], embedded=False))
             self._reach(arguments["collector"], variables)
         except JoulelabError as error:  # this task has no_log, so the plan's reports it
             host = variables["inventory_hostname"]
@@ -99,6 +100,13 @@ class ActionModule(ServiceAction):
         if not (secrets := self.brought("read", path=login)):
             return {}
         return self._is_current(service, self._connection_with(json.loads(secrets["text"]), arguments, variables))
+
+    def _check(self, arguments: dict[str, Any], variables: dict[str, Any]) -> None:
+        """Refuses wrong addresses and missing logins before anything is changed."""
+        if arguments["access"]["url"]:
+            Database(name="", **self._existing(arguments["access"], embedded=False)).for_nodes()
+        else:
+            self._urls(arguments, variables)
 
     def _is_current(self, service: dict[str, Any], connection: dict[str, Any]) -> dict[str, Any]:
         self.workspace.put(state.INFLUXDB_IS_CURRENT, True)
@@ -121,18 +129,26 @@ class ActionModule(ServiceAction):
     def _urls(self, arguments: dict[str, Any], variables: dict[str, Any]) -> tuple[str, str]:
         service, access = arguments["service"], arguments["access"]
         ours, theirs = addresses.urls(variables, arguments["collector"], service["port"], service["tls"])
-        return (
-            _url(access["controller_url"] or ours, "influxdb_controller_url"),
-            _url(access["node_url"] or theirs, "influxdb_node_url"),
+        urls = (
+            _url(access["controller_url"] or ours, "influxdb_controller_url", service["tls"]),
+            _url(access["node_url"] or theirs, "influxdb_node_url", service["tls"]),
         )
+        if service["tls"] and (plain := next((url for url in urls if url.startswith("http:")), None)):
+            raise JoulelabError(
+                f"InfluxDB speaks HTTPS, but the inventory gives its address as {plain}. Write https:// in "
+                "influxdb_controller_url and influxdb_node_url."
+            )
+        return urls
 
-    def _existing(self, access: dict[str, Any]) -> dict[str, Any]:
+    def _existing(self, access: dict[str, Any], embedded: bool) -> dict[str, Any]:
+        """An embedded Telegraf runs as the user who has the full login, so it may use that."""
         login = {key: str(access[key] or "") for key in ("username", "password", "token")}
         for_nodes = {key: str(access[f"node_{key}"] or "") for key in login}
+        secure = any([*login.values(), *for_nodes.values()])
         return {
-            "url": _url(access["url"], "influxdb_url"),
-            "node_url": _url(access["node_url"] or access["url"], "influxdb_node_url"),
-            "node_login": for_nodes if any(for_nodes.values()) else login,
+            "url": _url(access["url"], "influxdb_url", secure),
+            "node_url": _url(access["node_url"] or access["url"], "influxdb_node_url", secure),
+            "node_login": login if embedded and not any(for_nodes.values()) else for_nodes,
             "ca": access["ca"],
             **login,
         }
@@ -153,6 +169,8 @@ class ActionModule(ServiceAction):
         self, secrets: dict[str, str], arguments: dict[str, Any], variables: dict[str, Any]
     ) -> dict[str, Any]:
         url, node_url = self._urls(arguments, variables)
+        if arguments["service"]["tls"] and "ca" not in secrets:
+            raise JoulelabError(f"InfluxDB on {arguments['collector']} does not speak HTTPS yet. Run provision.yml.")
         return {
             "url": url,
             "node_url": node_url,

@@ -30,7 +30,7 @@ class ActionModule(Action):
             "user": pwd.getpwuid(os.geteuid()).pw_name,
         }
         if (arguments["state"] or checked.data["state"]) == "absent":
-            return {**result, "changed": self._save(home, dict.fromkeys(("run", "accept", "settings.json")))}
+            return {**result, "obsolete": [str(home / name) for name in ("run", "accept", "settings.json")]}
 
         inventory = [f"--inventory={source}" for source in variables.get("ansible_inventory_sources", [])]
         limit = [f"--limit={variables['ansible_limit']}"] if variables.get("ansible_limit") else []
@@ -48,7 +48,7 @@ class ActionModule(Action):
             "changed": self._save(home, dict(launcher.contents(job, variables.get("ansible_config_file")))),
         }
 
-    def _save(self, home: Path, contents: dict[str, bytes | None]) -> bool:
+    def _save(self, home: Path, contents: dict[str, bytes]) -> bool:
         """For the owner's eyes only: a webhook's address is a secret, and the environment may hold others."""
         stale = {
             home / name: content
@@ -56,10 +56,7 @@ class ActionModule(Action):
             if content != ((home / name).read_bytes() if (home / name).exists() else None)
         }
         for path, content in () if self._task.check_mode else stale.items():
-            if content is None:
-                path.unlink()
-            else:
-                files.write_bytes(path, content, 0o700 if path.name == "run" else 0o600)
+            files.write_bytes(path, content, 0o700 if path.name == "run" else 0o600)
         return bool(stale)
 
 

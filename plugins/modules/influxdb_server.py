@@ -16,7 +16,8 @@ extends_documentation_fragment:
   - joulelab.storage._services.step
 options:
   state:
-    description: V(reachable) only logs in to the collector. V(provisioned) sets the system service up. V(attached) says
+    description: V(reachable) only checks the addresses and logs in to the collector.
+      V(provisioned) sets the system service up. V(attached) says
       how to reach InfluxDB, and starts it if it is embedded. V(compared) is for a sweep, and attaches a system service
       only if that needs no provisioning.
     type: str

@@ -48,6 +48,10 @@ options:
     description: Leave the mounts of our disks, their queues' rules and the sysctls.
     type: bool
     default: false
+  keep_spool:
+    description: Leave Telegraf's spool, for a sweep that has not been collected.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Lists the changes.
@@ -76,6 +80,10 @@ left:
   returned: success
   type: list
   elements: str
+uncollected:
+  description: Whether the host has runs that have not been collected.
+  returned: for the part V(runner)
+  type: bool
 lasting:
   description: Which of the roles C(settings) and C(cpufreq) have something to undo.
   returned: success
@@ -100,8 +108,9 @@ WITH_DIRECTORIES = ["runner", "telegraf", "collector_telegraf", "influxdb"]
 def uninstall(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
     remover, part, account = Remover(changes), options["part"], options["account"]
     system = options["services"] == "system" and os.geteuid() == 0
+    result = {}
     if part == "runner":
-        runners.remove(remover, options["home"], options["runtime_dir"], system)
+        result["uncollected"] = runners.remove(remover, options["home"], options["runtime_dir"], system)
     elif part == "formats":
         settings.spare_file_systems(remover)
     elif part == "influxdb":
@@ -112,7 +121,8 @@ def uninstall(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
             Path(options["home"]),
             options["program_dir"] and Path(options["program_dir"]),
         )
-        services.telegraf(remover, "node" if part == "telegraf" else "collector", *places, account, system)
+        agent = "node" if part == "telegraf" else "collector"
+        services.telegraf(remover, agent, *places, account, system, options["keep_spool"])
     elif os.geteuid() == 0:
         listed = [entries.parse(raw) for raw in options["disks"]]
         if not options["keep_settings"]:
@@ -121,7 +131,7 @@ def uninstall(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
                 settings.remove_the_rest(remover)
         if system:
             remover.account(account)
-    return {"left": remover.left, "lasting": settings.present()}
+    return {**result, "left": remover.left, "lasting": settings.present()}
 
 
 def main() -> None:
@@ -135,6 +145,7 @@ def main() -> None:
             "account": {"type": "str", "default": ""},
             "disks": {"type": "list", "elements": "raw", "default": []},
             "keep_settings": {"type": "bool", "default": False},
+            "keep_spool": {"type": "bool", "default": False},
         },
         required_if=[("part", part, ("home", "runtime_dir")) for part in WITH_DIRECTORIES],
         supports_check_mode=True,

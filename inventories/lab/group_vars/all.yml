@@ -5,9 +5,6 @@
 # controller and `build` compiles it there.
 telegraf_source: package
 
-# Passwords for InfluxDB are generated. With TLS they also cross the network encrypted.
-influxdb_tls: true
-
 # A meter that powers several nodes is declared once, here:
 # joulelab_shared_meters:
 #   - {name: plug, type: shelly, address: plug.example.org, powers: [board, board2]}

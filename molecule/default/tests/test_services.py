@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.joulelab.storage.plugins.module_utils._influx.client import Client, DatabaseError
 
 NODES = ("node1", "node2")
+USERS = ("admin", "reader", "node")
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +17,8 @@ def credentials(container):
 
 @pytest.fixture(scope="module")
 def database(container, credentials):
-    url = f"http://{container('store').check_output('hostname -I').split()[0]}:8086"
-    return lambda user: Client(url, "joulelab", user, credentials.get(user))
+    url = f"https://{container('store').check_output('hostname -I').split()[0]}:8086"
+    return lambda user: Client(url, "joulelab", user, credentials.get(user), ca=credentials.get("ca"))
 
 
 @pytest.mark.parametrize(("host", "program"), [("store", "influxdb"), ("node1", "telegraf"), ("node2", "telegraf")])
@@ -29,6 +30,15 @@ def test_a_service_runs_enabled_and_without_privileges(container, host, program)
     status = dict(line.split(":", 1) for line in machine.file(f"{process}/status").content_string.splitlines())
     assert status["Uid"].split()[1] == str(machine.user(f"joulelab-{program}").uid) != "0"
     assert int(status["CapBnd"], 16) == 0
+    # In a container, a mount namespace of its own would keep every disk mounted.
+    assert machine.file(f"{process}/mountinfo").content == machine.file("/proc/1/mountinfo").content
+
+
+def test_influxdb_takes_no_login_in_clear(database):
+    client = database("reader")
+    client.url = client.url.replace("https:", "http:")
+    with pytest.raises(DatabaseError):
+        client.execute("SELECT * FROM power LIMIT 1")
 
 
 def test_the_packages_own_open_influxdb_stays_off(container):
@@ -59,7 +69,7 @@ def test_influxdb_allows_each_login_only_its_part(database, user, attempt):
 
 @pytest.mark.parametrize("host", ["store", *NODES])
 def test_no_secret_is_in_a_log_a_command_line_or_a_public_file(container, credentials, database, host):
-    secrets = [*credentials.values(), database("node").authorization.split()[1]]
+    secrets = [*map(credentials.get, USERS), database("node").authorization.split()[1]]
     places = "/etc /run/joulelab /var/lib/joulelab* /var/log"
     machine = container(host)
     public = f"find {places} -type f -perm -o=r -exec cat {{}} +"
@@ -70,4 +80,4 @@ def test_no_secret_is_in_a_log_a_command_line_or_a_public_file(container, creden
 
 def test_no_secret_is_in_the_bundle(bundle, credentials):
     content = b"".join(path.read_bytes() for path in bundle.rglob("*") if path.is_file())
-    assert not [secret for secret in credentials.values() if secret.encode() in content]
+    assert not [secret for secret in map(credentials.get, USERS) if secret.encode() in content]

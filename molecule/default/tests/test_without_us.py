@@ -1,5 +1,6 @@
 """remove.yml. The file's name puts it last, so that it also clears up after the other tests."""
 
+import csv
 import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -34,8 +35,9 @@ def all_of_ours(host):
 
 
 def oldest_sample(store):
-    login = json.loads(store.file("/var/lib/joulelab-influxdb/credentials.json").content_string)["reader"]
-    client = Client(f"http://{store.check_output('hostname -I').split()[0]}:8086", "joulelab", "reader", login)
+    logins = json.loads(store.file("/var/lib/joulelab-influxdb/credentials.json").content_string)
+    url = f"https://{store.check_output('hostname -I').split()[0]}:8086"
+    client = Client(url, "joulelab", "reader", logins["reader"], ca=logins["ca"])
     return client.execute("SELECT * FROM power ORDER BY time LIMIT 1")
 
 
@@ -65,6 +67,45 @@ def test_a_running_sweep_is_spared_and_a_killed_one_is_undone(container, play, t
     assert "The collector and any nightly timer stay for node2" in said
     assert container("store").service("joulelab-influxdb").is_running
     node.check_output("rm -rf /var/lib/joulelab /run/joulelab")
+    play("provision")
+
+
+def test_a_sweep_that_was_never_collected_can_be_collected_afterwards(container, play, tmp_path):
+    store, node = container("store"), container("node1")
+    store.check_output("echo '{\"watts\": 30}' >/srv/now")
+    store.check_output("systemd-run --unit=plug python3 -m http.server --bind 127.0.0.1 --directory /srv 8000")
+    plug = {"name": "plug", "type": "http", "address": "127.0.0.1:8000/now", "watts": "watts", "period": "200ms"}
+    experiment = write_experiment(tmp_path, {**WORK, "runtime": "3s"})
+    settings = {"results_dir": tmp_path, "report_page": False, "joulelab_meters": [plug]}
+    with play.started("sweep", "--limit=node1", experiment=experiment, **settings) as sweep:
+        wait_for(lambda: sweep.poll() is not None or node.run("pgrep -f job[.]fio").succeeded, 900)
+    wait_for(lambda: not node.file("/run/joulelab/runner.pid").exists, 120)
+    store.check_output("systemctl stop plug")
+
+    said = play("remove")
+
+    assert not store.service("joulelab-telegraf-collector").is_running
+    assert "/var/lib/joulelab-telegraf-collector/spool, " in said
+    play("collect", "--limit=node1", experiment="", **settings)
+    with (tmp_path / "latest/runs.csv").open(newline="") as stream:
+        assert {float(run["watts"]) for run in csv.DictReader(stream)} == {30}
+    play("provision", joulelab_meters=[plug])
+    assert store.service("joulelab-telegraf-collector").is_running
+    play("provision")
+
+
+def test_the_services_go_though_a_setting_cannot_be_undone(container, play):
+    node = container("node1")
+    node.check_output("mkdir -p /var/lib/joulelab; echo '{' >/var/lib/joulelab/original.json")
+    node.check_output("echo 'raise SystemExit(\"the disk is gone\")' >/var/lib/joulelab/runner.pyz")
+
+    said = play("remove", succeeds=False)
+
+    assert "the disk is gone" in said
+    assert node.file("/var/lib/joulelab/original.json").exists
+    assert not node.service("joulelab-telegraf").is_running
+    assert not container("store").service("joulelab-influxdb").is_running
+    node.check_output("rm -r /var/lib/joulelab")
     play("provision")
 
 

@@ -16,11 +16,11 @@ def box(container):
     return container("box")
 
 
-def install(box, *arguments, **variables):
-    command = (
-        "ANSIBLE_CONFIG=/srv/joulelab/ansible.cfg python3 -m ansible playbook /srv/joulelab/playbooks/nightly.yml "
+def install(box, *arguments, playbook="nightly", **variables):
+    command = "ANSIBLE_CONFIG=/srv/joulelab/ansible.cfg python3 -m ansible playbook "
+    command += shlex.join(
+        [f"/srv/joulelab/playbooks/{playbook}.yml", "-i", "lab.yml", "-e", json.dumps(variables), *arguments]
     )
-    command += shlex.join(["-i", "lab.yml", "-e", json.dumps(variables), *arguments])
     return box.check_output("runuser -l lab -c %s", command)
 
 
@@ -63,6 +63,13 @@ def test_a_rise_in_power_reaches_the_webhook(box):
     assert 'failures="1"' in box.file(f"{RESULTS}/nightly/junit.xml").content_string
     assert f"{record['id']}/report.html" in box.file(f"{RESULTS}/nightly/history.html").content_string
     assert len([name for name in box.file(RESULTS).listdir() if name.startswith("nightly-")]) == 2
+
+
+def test_remove_takes_the_timer_away_for_a_user_with_sudo(box):
+    install(box, playbook="remove")
+    assert "joulelab" not in box.check_output("systemctl list-timers --all; systemctl list-unit-files")
+    assert not box.file(f"{RESULTS}/nightly/run").exists
+    install(box)
 
 
 def test_cron_takes_over_and_everything_is_removed_again(box):

@@ -14,7 +14,8 @@ from .remover import Remover
 _UNITS = ("joulelab-resume.service", "joulelab-restore.service")
 
 
-def remove(remover: Remover, state_dir: str, runtime_dir: str, system: bool) -> None:
+def remove(remover: Remover, state_dir: str, runtime_dir: str, system: bool) -> bool:
+    """Returns whether there are runs that have not been collected."""
     # Shares that the inventory no longer lists are found too.
     shares_on_disk, shares_in_memory = (Path(of_share(each, "any")).parent for each in (state_dir, runtime_dir))
     names = {path.name for path in shares_on_disk.glob("*")}
@@ -29,6 +30,7 @@ def remove(remover: Remover, state_dir: str, runtime_dir: str, system: bool) -> 
     for paths in runners:
         remover.if_empty(shares_on_disk, shares_in_memory)
         _remove_files(remover, paths)
+    return any(any(sweep.parent.glob("*")) for paths in runners for sweep in paths.sweep_dirs("any"))
 
 
 def _restore(remover: Remover, paths: RunnerPaths) -> None:
@@ -53,7 +55,10 @@ def _remove_files(remover: Remover, paths: RunnerPaths) -> None:
     remover.if_empty(*results)
     for directory in results:
         if sweeps := sorted(path.name for path in directory.glob("*")):
-            remover.left.append(f"{directory}, with runs of {', '.join(sweeps)} that have not been collected")
+            remover.left.append(
+                f"{directory}, with runs of {', '.join(sweeps)} that have not been collected. Run collect.yml or "
+                "delete that directory, and then run this again"
+            )
     remover.paths(*(path for path in sorted(paths.memory.glob("*")) if path not in results))
     remover.if_empty(paths.memory, paths.runtime, paths.state)
 

@@ -20,15 +20,31 @@ _REPOSITORY = (
 
 
 def telegraf(
-    remover: Remover, agent: str, runtime_dir: Path, home: Path, program_dir: Path | None, account: str, system: bool
+    remover: Remover,
+    agent: str,
+    runtime_dir: Path,
+    home: Path,
+    program_dir: Path | None,
+    account: str,
+    system: bool,
+    keep_spool: bool,
 ) -> None:
     if system:
         remover.unit(_TELEGRAF_UNITS[agent])
     _end(remover, Service("telegraf", "", runtime_dir, None))
-    remover.paths(*(runtime_dir / name for name in ("events.sock", "spool", "telegraf-spool", "telegraf.asked")))
-    remover.paths(*(home / name for name in ("telegraf.conf", "readers.pyz", "ca.pem")))
-    remover.paths(*sorted(home.glob("spool/points*.lp")), *sorted(home.glob(_PROGRAM)))
-    remover.if_empty(home / "spool", home, runtime_dir, *([runtime_dir.parent] if agent == "collector" else []))
+    remover.paths(*(runtime_dir / name for name in ("events.sock", "telegraf.asked")))
+    remover.paths(*(home / name for name in ("telegraf.conf", "readers.pyz", "ca.pem")), *sorted(home.glob(_PROGRAM)))
+    spools = [
+        path for path in (home / "spool", runtime_dir / "telegraf-spool") if path.is_dir() and not path.is_symlink()
+    ]
+    if keep_spool:
+        for spool in spools:
+            remover.left.append(f"{spool}, with the samples of a sweep that has not been collected")
+            _disown(remover, spool, account if system else "")
+    else:
+        remover.paths(runtime_dir / "spool", runtime_dir / "telegraf-spool", *sorted(home.glob("spool/points*.lp")))
+        remover.if_empty(home / "spool")
+    remover.if_empty(home, runtime_dir, *([runtime_dir.parent] if agent == "collector" else []))
     # On a collector that is also a node, the two share their program and their account.
     others = (unit for name, unit in _TELEGRAF_UNITS.items() if name != agent)
     if system and not any(files.read_text(systemd.UNITS / unit) for unit in others):
@@ -47,11 +63,9 @@ def influxdb(remover: Remover, runtime_dir: Path, home: Path, account: str, syst
     # A certificate is ours only beside our configuration. The user's own was copied here from the inventory.
     if (home / "influxdb.conf").exists():
         remover.paths(*(home / name for name in ("certificate.pem", "key.pem", "influxdb.conf")))
-    owner, data = find_account(account), home / "data"
-    if data.exists():
+    if (home / "data").exists():
         remover.left.append(f"InfluxDB's data and logins, in {home}. Provisioning takes them up again")
-        if owner and is_ours(owner):
-            remover.changes.do(f"give {data} to root", _give_to_root, data, owner.pw_uid)
+        _disown(remover, home / "data", account)
     remover.paths(*_REPOSITORY)
     remover.account(account)
 
@@ -65,8 +79,13 @@ def _end(remover: Remover, service: Service) -> None:
     remover.paths(service.directory, *(service.runtime_dir / f"{service.name}.{kind}" for kind in ("pid", "command")))
 
 
+def _disown(remover: Remover, directory: Path, account: str) -> None:
+    """Gives the account's files to root. Its number goes to the next that is made, which must not inherit them."""
+    if (owner := find_account(account)) and is_ours(owner):
+        remover.changes.do(f"give {directory} to root", _give_to_root, directory, owner.pw_uid)
+
+
 def _give_to_root(directory: Path, owner: int) -> None:
-    """The account's number goes to the next that is made, which must not inherit the data."""
     for folder, folders, names in os.walk(directory):
         for path in (os.path.join(folder, name) for name in (".", *folders, *names)):
             if os.lstat(path).st_uid == owner:

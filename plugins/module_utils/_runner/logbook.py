@@ -16,7 +16,8 @@ from .._system import files
 from .paths import RunnerPaths, read_if_there
 
 JOURNAL = "journal.jsonl"
-SPOOL = "spool.lp"
+# The files of an attempt that keep a spool, and each Telegraf's directory. The collector's is here if the node is that.
+_SPOOLS = {"spool.lp": ".", "collector.lp": "collector"}
 _FLUSH_S = 0.2
 
 
@@ -51,7 +52,8 @@ class Logbook:
             for output in (self.memory / "output").iterdir():
                 _append(self.disk / "output" / output.name, output.read_bytes(), "wb")
                 output.unlink()
-            self._copy_spools()
+            for name, directory in _SPOOLS.items():
+                self._copy_spool(self._paths.runtime / directory / "spool", name)
         with suppress(OSError), (self.memory / JOURNAL).open("rb") as stream:
             stream.seek(_size(self.disk / JOURNAL))
             _append(self.disk / JOURNAL, stream.read())
@@ -61,11 +63,12 @@ class Logbook:
         return _size(self.disk / JOURNAL) >= _size(self.memory / JOURNAL) and not any(self.memory.glob("output/*"))
 
     def flush_telegraf(self) -> None:
-        with suppress(OSError, ValueError):
-            pid = int((self._paths.telegraf / "telegraf.pid").read_text())
-            if b"telegraf" in Path(f"/proc/{pid}/cmdline").read_bytes().partition(b"\0")[0]:
-                os.kill(pid, signal.SIGUSR1)
-                time.sleep(_FLUSH_S)
+        for directory in _SPOOLS.values():
+            with suppress(OSError, ValueError):
+                pid = int((self._paths.telegraf / directory / "telegraf.pid").read_text())
+                if b"telegraf" in Path(f"/proc/{pid}/cmdline").read_bytes().partition(b"\0")[0]:
+                    os.kill(pid, signal.SIGUSR1)
+                    time.sleep(_FLUSH_S)
 
     def _take_contacts(self) -> None:
         with suppress(FileNotFoundError):
@@ -74,11 +77,11 @@ class Logbook:
                 self.add(record)
             taken.unlink()
 
-    def _copy_spools(self) -> None:
+    def _copy_spool(self, spool: Path, name: str) -> None:
         """Append the whole lines that Telegraf has added. Its files are renamed as they rotate, so go by inode."""
-        marks_path = self.memory / "spool-marks.json"
+        marks_path = self.memory / f"{name}.marks"
         before, marks, fresh = read_if_there(marks_path) or {}, {}, []
-        for path in (self._paths.runtime / "spool").glob("*"):
+        for path in spool.glob("*"):
             with suppress(FileNotFoundError), path.open("rb") as stream:
                 # The first line tells a new file from an old one whose inode it has inherited.
                 identity = f"{os.fstat(stream.fileno()).st_ino} {stream.readline().hex()}"
@@ -86,7 +89,7 @@ class Logbook:
                 lines = b"".join(stream.read().rpartition(b"\n")[:2])
                 marks[identity] = before.get(identity, 0) + len(lines)
                 fresh.append(lines)
-        _append(self.disk / SPOOL, b"".join(fresh))
+        _append(self.disk / name, b"".join(fresh))
         files.write_json(marks_path, marks)
 
 

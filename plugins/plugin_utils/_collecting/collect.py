@@ -50,7 +50,8 @@ class Collection:
             self._fill_meters(by_agent["node", node], spans, spool)
         for (agent, host), meters in by_agent.items():
             if agent == "collector":
-                spool = Spool([spools.live_copy(self.workspace, agent, host)])
+                kept = sorted(self.bundle.path.glob("raw/nodes/*/*/collector.lp.gz"))
+                spool = Spool([*kept, spools.live_copy(self.workspace, agent, host)])
                 self._note_clock(host, meters, spans, spool)
                 self._fill_meters(meters, spans, spool)
         contents.record(self.bundle.path)

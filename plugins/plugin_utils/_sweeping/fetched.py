@@ -11,7 +11,7 @@ from ...module_utils._bundle import contents, journal
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._system import files
 
-_EXPECTED = re.compile(r"([0-9]+)/(journal\.jsonl|spool\.lp|output/-?[0-9]+\.(txt|json))")
+_EXPECTED = re.compile(r"([0-9]+)/(journal\.jsonl|(spool|collector)\.lp|output/-?[0-9]+\.(txt|json))")
 
 
 def store(bundle: Bundle, node: str, archive: bytes, listing: bool = True) -> tuple[bool, list[int]]:
@@ -23,7 +23,7 @@ def store(bundle: Bundle, node: str, archive: bytes, listing: bool = True) -> tu
     with zipfile.ZipFile(io.BytesIO(archive)) as members:
         for match in filter(None, map(_EXPECTED.fullmatch, members.namelist())):
             path, content = bundle.attempt_dir(node, int(match[1])) / match[2], members.read(match[0])
-            if match[2] == "spool.lp":
+            if path.suffix == ".lp":
                 path = path.with_suffix(".lp.gz")
                 held = gzip.decompress(path.read_bytes()) if path.exists() else b""
                 if (grown := _grown(held, content)) != held:

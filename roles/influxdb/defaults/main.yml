@@ -16,7 +16,7 @@ influxdb_program: ""
 influxdb_bind_address: ""
 influxdb_port: 8086
 influxdb_authentication: true
-influxdb_tls: false
+influxdb_tls: true
 influxdb_tls_certificate: ""
 influxdb_tls_key: ""
 influxdb_tls_ca: ""

@@ -6,8 +6,8 @@ argument_specs:
     options:
       influxdb_url:
         description: >-
-          An InfluxDB 1.x, 2.x or 3.x that the lab already has, such as http://db.example.org:8086. Nothing is then
-          installed.
+          An InfluxDB 1.x, 2.x or 3.x that the lab already has, such as https://db.example.org:8086. Nothing is then
+          installed. An address with no scheme means HTTPS if there is a login.
         type: str
         default: ""
       influxdb_username:
@@ -23,7 +23,9 @@ argument_specs:
         type: str
         default: ""
       influxdb_node_username:
-        description: A user of that InfluxDB who may only write, for the nodes. Without one they get the other login.
+        description: >-
+          A user of that InfluxDB who may only write, for Telegraf. If that InfluxDB needs a login, system services need
+          this one or C(influxdb_node_token).
         type: str
         default: ""
       influxdb_node_password:
@@ -74,9 +76,9 @@ argument_specs:
         type: bool
         default: true
       influxdb_tls:
-        description: Whether the system form speaks HTTPS.
+        description: Whether the system form speaks HTTPS. Without it, logins cross the network in clear.
         type: bool
-        default: false
+        default: true
       influxdb_tls_certificate:
         description: Its certificate, as PEM text. Without one, it makes its own.
         type: str

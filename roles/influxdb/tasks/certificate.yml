@@ -25,14 +25,14 @@
         basic_constraints: ["CA:TRUE"]
         basic_constraints_critical: true
 
-    # Valid since yesterday, for hosts whose clocks are behind the controller's.
+    # Valid from 1970 on, for a board that has no clock of its own.
     - name: Sign InfluxDB's certificate
       community.crypto.x509_certificate:
         path: "{{ influxdb_folder }}/certificate.pem"
         csr_path: "{{ influxdb_folder }}/request.pem"
         privatekey_path: "{{ influxdb_folder }}/key.pem"
         provider: selfsigned
-        selfsigned_not_before: -1d
+        selfsigned_not_before: "19700101000000Z"
 
 - name: Compare again, now that there is a certificate
   ansible.builtin.import_tasks: service.yml

@@ -3,9 +3,9 @@
   joulelab.storage.influxdb_server:
     state: reachable
     collector: "{{ joulelab_collector }}"
-    service: {}
-    access: {}
+    service: "{{ __influxdb_service }}"
+    access: "{{ __influxdb_access }}"
   delegate_to: "{{ joulelab_collector }}"
   become: "{{ __services_collector_become }}"
   run_once: true
-  when: __influxdb_is_ours
+  when: joulelab_services == 'system'

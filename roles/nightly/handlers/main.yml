@@ -9,5 +9,5 @@
   vars:
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
-    ansible_become: "{{ nightly_job.user != 'root' }}"
+    ansible_become: true
   when: not ansible_check_mode

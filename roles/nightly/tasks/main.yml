@@ -27,4 +27,11 @@
     - name: Set the systemd timer
       ansible.builtin.import_tasks: timer.yml
       vars:
-        ansible_become: "{{ nightly_job.user != 'root' }}"
+        ansible_become: true
+
+    # Last, so that no timer is ever left without its script.
+    - name: Remove the night's script
+      ansible.builtin.file:
+        path: "{{ item }}"
+        state: absent
+      loop: "{{ nightly_job.obsolete | default([]) }}"

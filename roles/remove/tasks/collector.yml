@@ -16,6 +16,9 @@
       ansible.builtin.import_role:
         name: joulelab.storage.telegraf
         tasks_from: uninstall_collector
+      vars:
+        __telegraf_keep_spool: >-
+          {{ ansible_play_hosts | map('extract', hostvars, 'remove_runner') | map(attribute='uncollected', default=true) is any }}
 
     - name: Remove InfluxDB
       ansible.builtin.import_role:

@@ -8,6 +8,7 @@
     runtime_dir: "{{ __services_collector_telegraf_dir }}"
     program_dir: "{{ telegraf_program_dir }}"
     account: "{{ telegraf_user }}"
+    keep_spool: "{{ __telegraf_keep_spool | default(false) }}"
   delegate_to: "{{ joulelab_collector }}"
   become: "{{ __services_collector_become }}"
   run_once: true

@@ -62,6 +62,22 @@ def test_nodes_carry_on_without_the_controller(lab, number):
     assert lab.services() == []
 
 
+def test_a_plugs_samples_outlast_embedded_services_that_another_sweep_ends(lab):
+    node = lab.add("n1", joulelab_meters=[lab.plug(lambda: WATTS)])
+    controller = lab.start("sweep", experiment=write_experiment(lab.base, held_open(lab.base / "go"), repetitions=2))
+    lab.wait_until(lambda: node.status.get("run") == 2)
+    os.killpg(controller.pid, signal.SIGKILL)
+    controller.wait()
+    (lab.base / "go").touch()
+    wait_for(lambda: node.status["kind"] == "end")
+    first = lab.bundle
+
+    lab.play("sweep", experiment=write_experiment(lab.base, PACED), results_dir=lab.base / "other")
+    lab.play("collect", bundle=first)
+
+    assert usable(lab) == [1, 2]
+
+
 def test_runs_that_lose_telegraf_are_invalid_told_of_and_repeated(lab):
     node = lab.add("n1")
     lab.variables["sweep_silence_seconds"] = 8

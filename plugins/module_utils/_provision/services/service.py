@@ -74,7 +74,8 @@ class Service:
         path.mkdir(mode=0o750, exist_ok=True)
         if self.user:
             account = pwd.getpwnam(self.user)
-            os.chown(path, account.pw_uid, account.pw_gid, follow_symlinks=False)
+            for each in (path, *path.glob("points*.lp")):  # remove.yml gives a spool that it keeps to root
+                os.chown(each, account.pw_uid, account.pw_gid, follow_symlinks=False)
 
     def has_files(self) -> bool:
         return all(path.is_file() and path.read_bytes() == content for path, content in self.files.items())

@@ -37,6 +37,7 @@ def describe(service: Service) -> Unit:
     preparations = [
         command_line("install", "-d", "-m", "755", service.runtime_dir),
         command_line("install", "-d", "-m", "750", "-o", user, "-g", group, *service.directories),
+        command_line("chown", "-hR", f"{user}:{group}", *service.directories),  # remove.yml gives them to root
         command_line("rm", "-f", *service.leftovers),
         *(command_line("ln", "-sfn", target, service.runtime_dir / name) for name, target in service.links.items()),
         *(command_line("chgrp", group, device) for device in service.devices),

@@ -38,8 +38,15 @@ class Database(Client):
     problem: str | None = None  # why it cannot be used; raised late, since collecting can do without it
 
     def for_nodes(self) -> Client:
+        """Returns the client that Telegraf uses. It never has the controller's login, unless that was asked for."""
         self._require()
-        return Client(self.node_url, self.name, ca=self.ca, **self.node_login)
+        client = Client(self.node_url, self.name, ca=self.ca, **self.node_login)
+        if self.authorization and not client.authorization:
+            raise DatabaseError(
+                "The nodes need a login of their own for your InfluxDB, since each of them stores it. Make one that "
+                "may only write, and set influxdb_node_username and influxdb_node_password, or influxdb_node_token."
+            )
+        return client
 
     def query(self, influxql: str) -> Iterator[Columns]:
         self._require()

@@ -11,5 +11,7 @@ datasources:
     jsonData:
       dbName: joulelab
       httpMode: POST
+      tlsAuthWithCACert: true
     secureJsonData:
       password: $JOULELAB_INFLUXDB_PASSWORD
+      tlsCACert: $JOULELAB_INFLUXDB_CA
