@@ -5,7 +5,7 @@ all:
     test_loop_devices: {blank: 32M}
     joulelab_sysfs: /opt/sys
     joulelab_disks:
-      - {name: ssd, device: /dev/disk/by-id/loop-blank}
+      - {name: ssd, device: /dev/disk/by-id/loop-blank, erase: true}
     joulelab_meters:
       - {name: model, type: estimate}
       - {name: plug, type: shelly, address: "127.0.0.1:9", password: hush-hush}
