@@ -51,9 +51,10 @@ def with_restrictions(options: str, of: str) -> str:
 def noted(edit: Edit, old: str, new: str) -> Edit:
     """Add a change from `old` to `new` to the record of our earlier changes."""
     before, after = split(old), split(new)
+    gone = [word for word in before if word not in (*after, *edit["added"])]
     return Edit(
         added=[word for word in after if word in edit["added"] or word not in before],
-        removed=edit["removed"] + [word for word in before if word not in (*after, *edit["added"])],
+        removed=[word for word in edit["removed"] if _subject(word) not in map(_subject, gone)] + gone,
     )
 
 

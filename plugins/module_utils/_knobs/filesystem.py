@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, TypedDict
 
 from .._disks import filesystems, foreign, mount_options, volume
@@ -14,7 +15,7 @@ from .._model.experiment import Factors, Level
 from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._model.window import Window
-from .._system import block
+from .._system import block, sysfs
 from .base import Lasting, Site, ValueKnob
 
 _RISKY_MOUNTS = {
@@ -28,6 +29,7 @@ _RISKY_MOUNTS = {
 class SavedLayout(TypedDict):
     layout: Layout  # a list, once it has been stored
     lasting_options: str
+    read_ahead_kb: int | None  # btrfs's own, which each mount resets. Earlier releases did not store it
 
 
 class LayoutKnob(ValueKnob):
@@ -64,21 +66,33 @@ class LayoutKnob(ValueKnob):
 
     def save(self, site: Site) -> SavedLayout:
         lasting = volume.lasting_options(str(site.disk["uuid"]))
-        return {"layout": Volume(site.disk, site.state).layout(), "lasting_options": lasting}
+        layout = Volume(site.disk, site.state).layout()
+        return {"layout": layout, "lasting_options": lasting, "read_ahead_kb": sysfs.number(_btrfs_read_ahead(site))}
 
     def set(self, site: Site, value: Any, saved: SavedLayout, window: Window) -> None:
         try:
             Volume(site.disk, site.state).ensure(wanted_layout(saved, window.factors))
         except JoulelabError as error:
             raise SettingError(str(error)) from None
+        _keep_read_ahead(site, saved)
         self.check(site, value)
         window.observed[self.key] = self.read(site)
 
     def restore(self, site: Site, saved: SavedLayout) -> None:
         Volume(site.disk, site.state).restore(Layout(*saved["layout"]), saved["lasting_options"])
+        _keep_read_ahead(site, saved)
 
     def lasting(self, site: Site, value: Any) -> Lasting:
         return Lasting(fstab=True)
+
+
+def _btrfs_read_ahead(site: Site) -> Path:
+    return Path("/sys/fs/btrfs", str(site.disk["uuid"]), "bdi/read_ahead_kb")
+
+
+def _keep_read_ahead(site: Site, saved: SavedLayout) -> None:
+    if saved.get("read_ahead_kb") is not None and _btrfs_read_ahead(site).exists():
+        sysfs.ensure(_btrfs_read_ahead(site), saved["read_ahead_kb"])
 
 
 def wanted_layout(saved: SavedLayout, levels: Factors) -> Layout:

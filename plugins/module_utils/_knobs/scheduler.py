@@ -38,10 +38,10 @@ class Scheduler(QueueKnob):
         return sysfs.chosen(self.queue(site) / "scheduler")
 
     def save(self, site: Site) -> dict[str, Any]:
-        return {
-            "scheduler": self.read(site),
-            **{name: sysfs.read(self.queue(site) / name) for name in _RESET_BY_A_SWITCH},
-        }
+        queue = self.queue(site)
+        tunables = [f"iosched/{path.name}" for path in sorted(queue.glob("iosched/*")) if path.stat().st_mode & 0o200]
+        reset = {name: sysfs.read(queue / name) for name in (*_RESET_BY_A_SWITCH, *tunables)}
+        return {"scheduler": self.read(site), **reset}
 
     def set(self, site: Site, value: Level, saved: dict[str, Any], window: Window) -> None:
         if value == saved["scheduler"]:
@@ -50,6 +50,6 @@ class Scheduler(QueueKnob):
 
     def restore(self, site: Site, saved: dict[str, Any]) -> None:
         super().restore(site, saved["scheduler"])
-        for name in _RESET_BY_A_SWITCH:
-            if saved[name] is not None:
-                sysfs.ensure(self.queue(site) / name, saved[name])
+        for name, value in saved.items():
+            if name != "scheduler" and value is not None:
+                sysfs.ensure(self.queue(site) / name, value)

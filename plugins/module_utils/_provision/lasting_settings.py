@@ -86,7 +86,8 @@ def _install(wishes: list[_Wish], boot_loader: str, changes: Changes) -> Boot:
         lasting = knob.lasting(site, wish.value)
         if lasting.fstab:
             layout = wanted_layout(saved, wish.levels)
-            edit = mount_options.noted(record["fstab_edit"], saved["lasting_options"], layout.mount_options)
+            listed = volume.lasting_options(str(site.disk["uuid"]))
+            edit = mount_options.noted(record["fstab_edit"], listed, layout.mount_options)
             for each in _layouts(kept, wish.disk_name):
                 each["fstab_edit"] = edit
             _list(site.disk, layout.filesystem, layout.mount_options, changes)
@@ -185,7 +186,9 @@ def _restore_layout(entry: Kept, site: Site, what: str, changes: Changes) -> Non
     if knob.cost == "remount":  # first, so that the next boot has them even if the disk is busy now
         _list(site.disk, wanted.filesystem, options, changes)
     if knob.cost == "format" or disk.mounted():
-        changes.do(what, disk.restore, wanted._replace(mount_options=options), options)
+        state = knob.save(site) if disk.mounted() else {}
+        state.update(layout=wanted._replace(mount_options=options), lasting_options=options)
+        changes.do(what, knob.restore, site, state)
     _list(site.disk, wanted.filesystem, options, changes)
 
 

@@ -11,10 +11,10 @@ from ansible_collections.joulelab.storage.plugins.module_utils._knobs.base impor
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
-from ansible_collections.joulelab.storage.plugins.module_utils._provision import lasting_settings
+from ansible_collections.joulelab.storage.plugins.module_utils._provision import lasting_settings, overriders
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import prepare, survey
-from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, mounts
+from ansible_collections.joulelab.storage.plugins.module_utils._system import command, daemons, mounts
 from support import own_disk
 from support.own_disk import output
 
@@ -243,3 +243,33 @@ def test_what_cannot_be_put_back_now_is_at_least_not_set_at_the_next_boot(tmp_pa
     (tmp_path / KSM[1:]).rmdir()
     assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
     assert "noatime" in mounted_with(entry)
+
+
+def test_a_remount_keeps_the_read_ahead_of_btrfs(tmp_path, entry):
+    prepare.prepare([{**entry, "filesystem": "btrfs"}], Changes(False))
+    own = Path(
+        "/sys/fs/btrfs", output("blkid", "-p", "-o", "value", "-s", "UUID", entry["device"]), "bdi/read_ahead_kb"
+    )
+    own.write_text("12")
+    install(tmp_path, entry, {"mount_options": "relatime"})
+    assert own.read_text() == "12\n"
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert (own.read_text(), "noatime" in mounted_with(entry)) == ("12\n", True)
+
+
+def test_a_sweep_goes_back_to_a_spin_down_time_that_was_made_to_last(tmp_path, entry, monkeypatch):
+    monkeypatch.setitem(overriders.FILES, "udev", tmp_path / "rules")
+    monkeypatch.setattr(command, "find", lambda name: f"/sbin/{name}")
+    entry["spindown"] = "off"
+    site = Site(Path("/sys"), survey.survey([entry]).disks[entry["name"]])
+    assert KNOBS["spindown"].save(site) == "off"
+    (tmp_path / "rules").write_text(KNOBS["spindown"].lasting(site, "30min").udev)
+    assert KNOBS["spindown"].save(Site(Path("/sys"), survey.survey([entry]).disks[entry["name"]])) == "30min"
+
+
+def test_undo_after_several_changes_gives_the_users_latest_options(tmp_path, entry, etc):
+    install(tmp_path, entry, {"mount_options": "relatime,lazytime"})
+    edit_fstab(etc, ("relatime", "strictatime"))
+    install(tmp_path, entry, {"filesystem": "xfs", "mount_options": "relatime"})
+    assert lasting_settings.remove(tmp_path / "sys", Changes(False))[1] == []
+    assert " ext4 strictatime,nofail," in (etc / "fstab").read_text()

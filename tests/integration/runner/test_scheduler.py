@@ -135,3 +135,9 @@ def test_a_sweep_with_the_same_state_directory_is_refused(tmp_path, make_node, e
     assert "[kyber]" in (queue / "scheduler").read_text()
     node.ask("stopped")
     assert is_the_users(queue)
+
+
+def test_the_schedulers_own_tunables_are_put_back(tmp_path, make_node, ext4, queue):
+    (queue / "iosched/fifo_batch").write_text("3")
+    sweep(tmp_path, write_experiment(tmp_path, {"size": "1M"}, settings=BOTH), make_node(directory=ext4))
+    assert (is_the_users(queue), (queue / "iosched/fifo_batch").read_text()) == (True, "3\n")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from itertools import combinations
 from pathlib import Path
@@ -13,7 +14,8 @@ from ..._disks.entries import Entry
 from ..._model import spindown
 from ..._model.errors import JoulelabError
 from ..._model.node import DiskFacts
-from ..._system import block, mounts, preconditioning, sysfs
+from ..._system import block, files, mounts, preconditioning, sysfs
+from .. import overriders
 
 # What ext4 leaves of a device for files, after its inode tables and journal.
 USABLE_SHARE = 0.9
@@ -122,13 +124,21 @@ def _queue_is_set(entry: Entry, disk: DiskFacts) -> bool:
     return is_set
 
 
+def _spindown(entry: Entry, disk: DiskFacts) -> str:
+    """The time that we have made to last, or else the entry's. No drive tells its own."""
+    given = spindown.level(entry.spindown)
+    match = block.udev_rule(str(disk["kernel_name"]), "").partition(",")[2].strip()
+    rule = re.search(rf"{re.escape(match)} RUN\S+ -S (\d+) ", files.read_text(overriders.FILES["udev"]))
+    return spindown.level(f"{spindown.SECONDS[int(rule[1])]}s") if rule else given
+
+
 def examine(entry: Entry) -> DiskFacts:
     """Raises JoulelabError with the refusal. Not being able to look is a refusal too."""
     try:
         found = (_device if entry.device else _path)(entry, mounts.current())
         disk = cast(DiskFacts, {**dict.fromkeys(_UNKNOWN), "will_erase": False, "will_precondition": False, **found})
         disk["reformat"] = entry.reformat
-        disk["spindown"] = None if entry.spindown is None else spindown.level(entry.spindown)
+        disk["spindown"] = None if entry.spindown is None else _spindown(entry, disk)
         disk["provisioned"] = _queue_is_set(entry, disk) and disk["provisioned"]
         disk["ready"] = disk["provisioned"] and not disk["will_precondition"]
     except OSError as error:
