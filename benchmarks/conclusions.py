@@ -14,7 +14,7 @@ from typing import Any
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 
 from . import Result, knob_conclusions
-from .simulator import Lab, Setting
+from .simulator import SHAPES, Lab, Setting
 
 LABS = 200
 SCENARIOS = {
@@ -26,6 +26,8 @@ SCENARIOS = {
     "spin-down, one baseline": Lab(spin_down=0.3, baselines=1),
     "lag": Lab(lag_s=1.7, run_s=10),
     "lag and smoothing": Lab(lag_s=1, smoothing_s=5, run_s=12, rest_s=20),
+    "lag, long runs": Lab(lag_s=1.7),
+    "power not flat": Lab(lag_s=1.7, period_s=0.5, run_s=12),
     "coarse counter": Lab(counter_step_j=3600, period_s=10, run_s=900, rest_s=400),
     "gain error": Lab(gain_error=0.015),
     "gain error, two meters": Lab(gain_error=0.015, factor="node"),
@@ -35,7 +37,7 @@ SCENARIOS = {
     "two humps, three rounds": Lab(humps=0.3, rounds=3),
 }
 # Only these have 1% noise, six rounds and one meter that is fine enough, and so must find a difference of 5%.
-POWERFUL = ("plain", "drift", "gain error", "tails", *(name for name in SCENARIOS if name.startswith(("spin", "lag"))))
+POWERFUL = ("plain", "drift", "gain error", "tails", "lag, long runs", *(name for name in SCENARIOS if "spin" in name))
 _DAY = {"day": [{"workload": "work", "seconds": 4 * 3600}]}
 _KWH_FOR_A_WATT = 8.766
 
@@ -43,10 +45,13 @@ _KWH_FOR_A_WATT = 8.766
 def rates(name: str, labs: int) -> dict[str, float]:
     """The share of labs, or of intervals, for which each statement is true."""
     lab, usual = SCENARIOS[name], Setting()
+    shapes = [
+        SHAPES[shape if name == "power not flat" else "flat"] for shape in ("burst first", "flush last", "rising")
+    ]
     # Equal in truth. With tails, one of them puts off a tenth of its energy until after the run.
     late = usual._replace(watts=27, tail_s=18, tail_watts=5) if name == "tails" else usual
-    equal = {"current": usual, "a": late, "b": usual}
-    better = Setting(watts=usual.watts / 1.05, idle_watts=19)
+    equal = {"current": usual, "a": late._replace(shape=shapes[0]), "b": usual._replace(shape=shapes[1])}
+    better = Setting(watts=usual.watts / 1.05, idle_watts=19, shape=shapes[2])
     speed = lab.median_speed()
     seen: dict[str, list[bool]] = defaultdict(list)
     for seed in range(labs):

@@ -30,6 +30,19 @@ class Setting(NamedTuple):
     idle_watts: float = 20.0
     tail_s: float = 0.0  # it goes on for this long after each run,
     tail_watts: float = 0.0  # this far above idle
+    shape: tuple[float, ...] = (1.0,)  # the relative power above idle in equal parts of a run; `watts` is the mean
+
+
+SHAPES = {
+    "flat": (1.0,),
+    "burst first": (4, 1, 1, 1, 1, 1),
+    "flush last": (1, 1, 1, 1, 1, 4),
+    "peak in the middle": (1, 1, 4, 4, 1, 1),
+    "dip in the middle": (3, 3, 1, 1, 3, 3),
+    "rising": (1, 2, 3, 4, 5, 6),
+    "falling": (6, 5, 4, 3, 2, 1),
+    "uneven": (2, 5, 1, 4, 1, 6, 3),
+}
 
 
 @dataclass
@@ -107,8 +120,9 @@ class Lab:
                     window.disk = name if self.factor == "disk" else "disk"
                     window.factors["workload"] = "work"
                     window.bytes = round(setting.mb_per_s * 1e6 * self.run_s * pace * self.slowdown(random, 1)[0])
-                    changes += [(now, setting.watts + wander), (end, idle + setting.tail_watts)]
-                    changes.append((end + setting.tail_s, idle))
+                    above = (setting.watts - setting.idle_watts) * np.array(setting.shape) / np.mean(setting.shape)
+                    changes += zip(np.linspace(now, end, len(above), endpoint=False), idle + above, strict=True)
+                    changes += [(end, idle + setting.tail_watts), (end + setting.tail_s, idle)]
                 else:
                     asleep = random.random() < self.spin_down
                     window.disk_power = {"disk": "standby" if asleep else "active"} if self.disk_state_known else {}

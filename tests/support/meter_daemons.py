@@ -81,9 +81,9 @@ def ipmi_sim(folder, watts, password):
 
 
 @contextmanager
-def mosquitto(folder, messages, retained=None):
+def mosquitto(folder, messages, retained=None, port=None):
     """Each topic's message is published twice a second; each of `retained` once."""
-    port = free_port()
+    port = port or free_port()
     (folder / "mosquitto.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_dest none\n")
     with _listening("tcp", port, ["mosquitto", "-c", folder / "mosquitto.conf"]) as address, ExitStack() as stack:
         for topic, message in messages.items():

@@ -19,34 +19,40 @@ FROZEN_PERIODS = 10
 @dataclass
 class Reading:
     joules: float | None = None
+    uncorrected_joules: float | None = None  # the integral of the samples over the window as it was recorded
     samples: int = 0  # fresh readings inside the window
     overflows: int = 0
     glitches: list[float] = field(default_factory=list)  # values that were left out as no true readings
     variance: float = 0.0  # of the power inside the window
     frozen: bool = False
+    unchanged: tuple[float, float] | None = None  # since and until when, if frozen; until inf if it never changes again
     from_ticks: bool = False  # a counter so coarse that the power comes from the times of its ticks
     step_error_j: float = 0.0  # what a counter's steps may hide
     odd_channels: dict[str, str] = field(default_factory=dict)  # parts of a sum that look faulty, and how
     step_s: float = 0.0
     gap_s: float | None = None
-    faults: set[str] = field(default_factory=set)  # "absent", "gap", "reset", "stall"
+    faults: set[str] = field(default_factory=set)  # "absent", "gap", "reset", "stall", "stale"
 
 
 class Channel:
-    def __init__(self, meter: Meter, name: str, times: np.ndarray, values: np.ndarray) -> None:
-        self.meter = meter
+    def __init__(
+        self, meter: Meter, name: str, times: np.ndarray, values: np.ndarray, may_be_off: bool = False
+    ) -> None:
+        self.meter, self.may_be_off = meter, may_be_off
         self.wraps_at = meter.channels.get(name)
         usable = np.abs(values) < LARGEST_READING
         self.overflows = np.unique(times[~usable])
         usable &= np.isfinite(times)
         stamps, found = in_order(times[usable], values[usable])
-        odd = glitches.among(meter.reading, found)
+        odd = glitches.among(meter, stamps, found)
         self.glitch_times, self.glitch_values = stamps[odd], found[odd]
-        self.stamps, self.values = stamps[~odd], found[~odd]
+        stamps, found = stamps[~odd], found[~odd]
+        old = glitches.stale(meter, stamps, found)
+        self.stale_times, self.stamps, self.values = stamps[old], stamps[~old], found[~old]
         step_s = None
         if meter.reading == "change":
             self.reported = self.stamps
-            unknown = np.setdiff1d(np.append(self.overflows, self.glitch_times), self.stamps)
+            unknown = np.setdiff1d(np.concatenate((self.overflows, self.glitch_times, self.stale_times)), self.stamps)
             if meter.clock and meter.interval_s:  # a live one is stored at every interval, so silence is an outage
                 longest_s = GAP_PERIODS * meter.spacing_s
                 unknown = np.append(unknown, self.stamps[:-1][np.diff(self.stamps) > longest_s] + meter.interval_s)
@@ -65,7 +71,7 @@ class Channel:
             part = slice(self.bounds[stretch], self.bounds[stretch + 1])
             stamps, values = self.stamps[part], self.values[part]
             if self.meter.reading == "counter":
-                made = counter.curve(stamps, values, self.wraps_at, self.step_s)
+                made = counter.curve(stamps, values, self.wraps_at, self.step_s, self.may_be_off)
             elif self.meter.reading == "mean":
                 made = trailing_means(stamps, values, self.meter.period_s or self.spacing_s, self.spacing_s)
             else:
@@ -89,6 +95,9 @@ class Channel:
             reading.overflows = int(np.count_nonzero((self.overflows >= start) & (self.overflows <= end)))
         if len(self.glitch_times):
             reading.glitches = self.glitch_values[(self.glitch_times >= start) & (self.glitch_times <= end)].tolist()
+        if self.stale_times.searchsorted(start) < self.stale_times.searchsorted(end):
+            reading.faults.add("stale")
+            return reading
         first, last = int(self.stamps.searchsorted(start)), int(self.stamps.searchsorted(end, "right"))
         reading.samples = last - first
         stretch = int(self.bounds.searchsorted(first, "right")) - 1
@@ -111,33 +120,42 @@ class Channel:
             reading.samples = min(reading.samples, int((end - start) / self.meter.period_s + 0.5))
         joules = curve.joules(start, end)
         if np.isfinite(joules):
-            reading.joules = joules
+            reading.joules = reading.uncorrected_joules = joules
             reading.variance = float(np.nan_to_num(watts.var())) if len(watts) else 0.0
             if self.meter.reading == "counter":
                 self._allow_for_steps(reading, curve, start, end)
-        reading.frozen = self.meter.reading != "counter" and last > first and self._frozen(first, last)
+        if self.meter.reading != "counter" and last > first and (joules or not self.may_be_off):
+            reading.unchanged = self._unchanged(first, last)
+        reading.frozen = reading.unchanged is not None
         if self.meter.reading == "change":  # a steady value is its nature, but not one that missed the run's start
             since = start - max(GAP_PERIODS * self.step_s, (end - start) / 2)
             reading.frozen &= bool(self.reported.searchsorted(since) == self.reported.searchsorted(end))
         return reading
 
     def _allow_for_steps(self, reading: Reading, curve: Curve, start: float, end: float) -> None:
-        """A tick that spans an edge mixes the run with the rest, so only the ticks inside the window are used."""
-        reading.step_error_j = (self.meter.resolution_j or 0.0) / 2
+        """Divides each tick that spans an edge between the window and the rest, by the power inside the window."""
+        reading.step_error_j = self.meter.resolution_j or 0.0
         first, last = curve.times.searchsorted(start + self.step_s), curve.times.searchsorted(end, "right") - 1
         if last <= first:
             return
         outer = np.diff(curve.times.take([first - 1, first, last, last + 1], mode="clip"))[::2]
-        if outer.max() <= counter.COARSE_PERIODS * self.step_s or reading.joules is None:
+        if outer.max() <= counter.COARSE_PERIODS * self.step_s:
             return
         since, until = float(curve.times[first]), float(curve.times[last])
-        counted = curve.joules(since, until)
-        watts, tick = counted / (until - since), counted / (last - first)
-        # However the power varied, less than a tick is missing before the first one and after the last.
-        reading.joules = min(watts * (end - start), counted + 2 * tick + 2 * watts * self.step_s)
-        reading.from_ticks = True
-        # Each tick is seen up to a period late, and the ends may have drawn a quarter more or less than the middle.
-        reading.step_error_j = reading.joules * self.step_s / (until - since) + (reading.joules - counted) / 4
+        joules = curve.joules(since, until)
+        watts, tick = joules / (until - since), joules / (last - first)
+        error_j = watts * self.step_s  # each tick is seen up to a period late
+        for edge, inner, across, away in ((start, since, first, -1), (end, until, last + 1, 1)):
+            seconds, plain = abs(edge - inner), curve.joules(*sorted((edge, inner)))
+            # However the power varied, no more than one tick was used here, less the rest's part where that is known.
+            most = min(tick + watts * self.step_s, 2 * watts * seconds)
+            part = min(watts * seconds, most)
+            spanning, rest = curve.watts.take([across, across + away], mode="clip")
+            if 0 < rest <= 1.25 * spanning and 0 < across + away < len(curve.times):
+                most = min(most, tick + watts * self.step_s - rest * (tick / spanning - seconds))
+            joules += part
+            error_j += max(most - part, abs(part - plain))
+        reading.joules, reading.step_error_j, reading.from_ticks = joules, error_j, True
 
     def _covers(self, stretch: int, last: int, start: float, end: float) -> bool:
         """A log may begin or end just inside a window. Its nearest value is then held, but not for long."""
@@ -149,9 +167,11 @@ class Channel:
     def _changes(self) -> np.ndarray:
         return np.concatenate(([0], np.flatnonzero(np.diff(self.values)) + 1, [len(self.values)]))
 
-    def _frozen(self, first: int, last: int) -> bool:
-        """Whether one long-unchanged value fills nearly all of the window."""
+    def _unchanged(self, first: int, last: int) -> tuple[float, float] | None:
+        """The times of one long-unchanged value that fills nearly all of the window."""
         place = self._changes.searchsorted((first + last - 1) // 2, "right")
         since, until = self._changes[place - 1], self._changes[place]
         fills = min(until, last) - max(since, first) >= 0.8 * (last - first)
-        return bool(fills and self.stamps[until - 1] - self.stamps[since] >= (FROZEN_PERIODS - 1) * self.step_s)
+        if not fills or self.stamps[until - 1] - self.stamps[since] < (FROZEN_PERIODS - 1) * self.step_s:
+            return None
+        return float(self.stamps[since]), float(self.stamps[until - 1]) if until < len(self.stamps) else np.inf

@@ -59,7 +59,8 @@ def of_runs(factors: Iterable[str], settings: Iterable[str] = ()) -> list[str]:
     found = [*METER, *POWER, *DERIVED, *CIRCUMSTANCES, "overflow_samples", *_JUDGEMENT]
     network = NETWORK if "client_hosts" in what else ()
     read_back = [observed(key) for key in settings if key != "cpu"]  # the CPU has observed_mhz
-    return [*what, *found, "bundle", "cell", "shared_with", *ERRORS, *TAIL, "stint", *ACHIEVED, *read_back, *network]
+    more = ["bundle", "cell", "shared_with", *ERRORS, *TAIL, "stint", *ACHIEVED, "uncorrected_joules"]
+    return [*what, *found, *more, *read_back, *network]
 
 
 def observed(key: str) -> str:

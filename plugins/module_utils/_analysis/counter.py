@@ -12,9 +12,10 @@ _NEIGHBOURS = 5
 _PLAUSIBLE = 4  # times the highest power nearby
 
 
-def curve(stamps: np.ndarray, joules: np.ndarray, wraps_at: float | None, step_s: float) -> Curve:
-    # Repeated values are dropped: the energy of each change was used since the change before.
-    changed = np.concatenate(([True], joules[1:] != joules[:-1]))
+def curve(stamps: np.ndarray, joules: np.ndarray, wraps_at: float | None, step_s: float, may_be_off: bool) -> Curve:
+    # Repeated values are dropped: the energy of each change was used since the change before. Where the machine may
+    # be off, they mean 0 W.
+    changed = np.concatenate(([True], joules[1:] != joules[:-1])) | may_be_off
     times, levels = stamps[changed], joules[changed]
     spans = np.diff(times)
     watts = np.diff(levels) / spans
@@ -40,7 +41,7 @@ def curve(stamps: np.ndarray, joules: np.ndarray, wraps_at: float | None, step_s
         edge_s = STALL_PERIODS * max(usual_s, step_s) if usual_j and leap <= 2 * usual_j else 0.0
         faults.append(("stall", float(times[i]) + edge_s, float(ends[i]) - edge_s))
 
-    if len(watts) > 1 and changed.mean() < 0.75:
+    if len(watts) > 1 and changed.mean() < 0.75 and spans[0] <= spans[1]:
         watts[0] = watts[1]  # the first value was already old when it was read
     return Curve(times, np.concatenate((watts[:1], watts)) if len(watts) else np.array([np.nan]), True, faults)
 

@@ -1,4 +1,4 @@
-"""How late and how blurred a meter shows the edges of runs, and the energy of a window once that is undone.
+"""Finds a meter's lag from the edges of runs, moves its windows by that lag, and estimates the error that remains.
 
 A lag delays the rise and the fall alike. A workload that starts slowly delays only the rise, and a disk that works on
 only the fall, so the smaller of the two delays is the meter's.
@@ -6,16 +6,19 @@ only the fall, so the smaller of the two delays is the meter's.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from statistics import fmean, median
 from typing import NamedTuple
 
+from .._model.meter import ENOUGH_READINGS
 from .libraries import np
 from .samples import Samples
 from .timeline import Slot, Trace
 
 _CLEAR = 6  # a step of this many times the noise has edges that can be timed
-_WORTH_CORRECTING = 0.005  # of some run's energy
+_NOISE = 0.02  # a change of less than this share of a reading is noise, which repetitions show
 _LONGEST_LAG_S = 60.0
+_SHORTEST_BLUR_S = 2.0  # where power is not flat, the edges look sharper than they are
 _LONGEST_UNCONFIRMED_S = 5.0
 
 
@@ -27,51 +30,46 @@ class Edge(NamedTuple):
 class Response(NamedTuple):
     lag_s: float
     blur_s: float  # readings this close to a delayed edge mix the run with the rest
-    confirmed: bool  # by both the rises and the falls
+    latest_s: float  # the lag may be as long as this
+    measured: bool = True
 
 
 def correct(slots: list[Slot], trace: Trace, samples: Samples) -> Response:
-    """Corrects the windows' energy where that matters. Gives each run its lag, and the error that may remain."""
-    runs = [slot for slot in slots if slot.observation.timeable and slot.observation.window.type == "run"]
-    steps, rises, falls = [], [], []
-    for slot in runs:
-        step, rise, fall = _edges(slot, trace)
-        steps.append(step)
-        rises += [rise] if rise else []
-        falls += [fall] if fall else []
-    response = _response(rises, falls, trace.step_s)
-    # A straight line between two readings moves a sixth of a period's energy across each edge.
-    lost_s = abs(response.lag_s if response else 0.0) + trace.step_s / 3
-    shares = [step * lost_s / (slot.observation.joules or np.inf) for slot, step in zip(runs, steps)]
-    worth_it = max(shares, default=0.0) > _WORTH_CORRECTING
-    for slot, step in zip(runs, steps):
-        observation = slot.observation
-        observation.lag_s = response.lag_s if response else None
-        error_s = _undo(slot, response, samples) if response and worth_it else None
-        observation.edge_error_j = step * (lost_s if error_s is None else error_s)
+    """Moves each window by the meter's lag, and sets its `lag_s` and `edge_error_j`."""
+    slots = [slot for slot in slots if slot.observation.timeable]
+    runs = [slot for slot in slots if slot.observation.window.type == "run"]
+    response = _response(runs, trace, 0.0)
+    if response.measured and response.latest_s > trace.step_s:  # the runs' last power may show later
+        again = _response(runs, trace, response.latest_s)
+        response = again._replace(blur_s=max(again.blur_s, response.blur_s)) if again.measured else response
     for slot in slots:
-        if response and worth_it and slot.observation.timeable and slot.observation.window.type == "idle":
-            _undo(slot, response, samples)
-    return response or Response(0.0, trace.step_s, False)
+        observation = slot.observation
+        if response.measured and observation.reading:
+            moved = samples.read(slot.start + response.lag_s, slot.end + response.lag_s)
+            if moved.joules is not None:
+                observation.reading = replace(moved, uncorrected_joules=observation.reading.uncorrected_joules)
+                observation.lag_s = response.lag_s
+        observation.edge_error_j = _error_j(slot, response, trace, samples)
+    return response
 
 
-def _edges(slot: Slot, trace: Trace) -> tuple[float, Edge | None, Edge | None]:
-    """The run's step in watts, and its rise and fall as far as the rests show them."""
+def _edges(slot: Slot, trace: Trace, lag_s: float) -> tuple[Edge | None, Edge | None]:
+    """The run's rise and fall, as far as the rests show them."""
     seconds = min(slot.observation.seconds or np.inf, slot.end - slot.start)
     since, begin = slot.lead_in(trace.step_s)
     finish, before_s = slot.start + seconds, begin - since
-    low, high = trace.level(since, begin), trace.level(finish - seconds / 3, finish)
+    low, high = trace.level(since, begin), trace.level(finish + lag_s - seconds / 3, finish + lag_s)
     if low is None:  # the rest was too short for a reading in its second half
         low = trace.level(max(slot.rest_from, begin - trace.step_s), begin)
-    if low is None or high is None or high - low <= 2 * trace.noise_watts:
-        return 0.0, None, None
-    if high - low <= max(_CLEAR * trace.noise_watts, 0.01 * high):
-        return high - low, None, None
+    rest = trace.between(since, begin)[1]  # changes of the load itself are no noise
+    noise = min(trace.noise_watts, float(rest.std())) if len(rest) >= ENOUGH_READINGS else trace.noise_watts
+    if low is None or high is None or high - low <= max(_CLEAR * noise, 0.01 * high):
+        return None, None
     reach_s = min(seconds * 5 / 6, _LONGEST_LAG_S)
     times, watts = trace.between(slot.start - before_s, slot.start + reach_s)
     rise = _edge(times - slot.start, (watts - low) / (high - low)) if begin == slot.start else None
     times, watts = trace.between(finish - min(seconds / 2, before_s), min(finish + reach_s, slot.rest_until))
-    return high - low, rise, _edge(times - finish, (high - watts) / (high - low))
+    return rise, _edge(times - finish, (high - watts) / (high - low))
 
 
 def _edge(times: np.ndarray, progress: np.ndarray) -> Edge | None:
@@ -92,21 +90,25 @@ def _edge(times: np.ndarray, progress: np.ndarray) -> Edge | None:
     return Edge(crossing(0.5), crossing(0.95) - crossing(0.5))
 
 
-def _response(rises: list[Edge], falls: list[Edge], period: float) -> Response | None:
+def _response(runs: list[Slot], trace: Trace, expected_s: float) -> Response:
+    found, period = [_edges(slot, trace, expected_s) for slot in runs], trace.step_s
+    rises, falls = [rise for rise, _fall in found if rise], [fall for _rise, fall in found if fall]
     if not rises:
-        return None
+        return Response(0.0, period, _LONGEST_UNCONFIRMED_S, measured=False)
     rise, agreeing = _earliest(rises, period)
     fall = _earliest(falls, period)[0] if falls else Edge(np.inf, np.inf)
     blur_s = min(rise.settling_s, fall.settling_s) + period
-    if abs(rise.delay_s - fall.delay_s) <= blur_s:
-        return Response((rise.delay_s + fall.delay_s) / 2, blur_s, True)
-    if fall.delay_s < rise.delay_s:  # the workload is slow to start
-        return Response(max(fall.delay_s, min(rise.delay_s, 0.0)), blur_s, True)
-    if rise.delay_s <= period / 2:  # the disk works on
-        return Response(min(fall.delay_s, 0.0), blur_s, True)
-    if agreeing >= 3 and rise.delay_s <= _LONGEST_UNCONFIRMED_S + period:
-        return Response(rise.delay_s, blur_s, False)
-    return None
+    if abs(rise.delay_s - fall.delay_s) <= blur_s and rise.delay_s * fall.delay_s > 0:
+        lag_s = (rise.delay_s + fall.delay_s) / 2
+    elif fall.delay_s < rise.delay_s:  # the workload is slow to start
+        lag_s = max(fall.delay_s, min(rise.delay_s, 0.0))
+    elif rise.delay_s <= period / 2:  # the disk works on
+        lag_s = min(fall.delay_s, 0.0)
+    elif agreeing >= 3 and rise.delay_s <= _LONGEST_UNCONFIRMED_S + period:
+        lag_s = rise.delay_s
+    else:
+        return Response(0.0, blur_s, rise.delay_s, measured=False)
+    return Response(lag_s, blur_s, max(lag_s, rise.delay_s))
 
 
 def _earliest(edges: list[Edge], period: float) -> tuple[Edge, int]:
@@ -116,18 +118,50 @@ def _earliest(edges: list[Edge], period: float) -> tuple[Edge, int]:
     return Edge(fmean(edge.delay_s for edge in near), median(edge.settling_s for edge in near)), len(near)
 
 
-def _undo(slot: Slot, response: Response, samples: Samples) -> float | None:
-    """Moves the window by the lag, and gives each blurred end the power next to it.
+def _error_j(slot: Slot, response: Response, trace: Trace, samples: Samples) -> float:
+    """How far the meter's lag and period, and the clocks, may leave the window's energy from the true one."""
+    observation, meter = slot.observation, samples.meter
+    lag_s = observation.lag_s or 0.0
+    start, end = slot.start + lag_s, slot.end + lag_s
+    error_j = 0.0 if meter.integrates else _between_readings(trace, start, end)
+    if observation.window.type == "run":
+        earliest, latest = min(slot.rest_from + lag_s, start), max(slot.rest_until + lag_s, end)
+        since = min(slot.start - trace.step_s, start - response.blur_s) - observation.timing_error_s
+        until = slot.end + response.latest_s + max(2 * response.blur_s, _SHORTEST_BLUR_S) + observation.timing_error_s
+        # A lag costs nothing where the load was already there before the window, as after a warm-up.
+        before = trace.between(since, slot.start + response.latest_s + trace.step_s)[1]
+        lowest_watts = float(before.min()) if len(before) else 0.0
+        for edge, limit, bound in ((start, max(since, earliest), earliest), (end, min(until, latest), latest)):
+            error_j += _outside(trace, samples, lowest_watts, edge, limit, bound)
+    if shift_s := meter.details.get("misaligned_s"):
+        other = samples.read(slot.start - shift_s, slot.end - shift_s).joules
+        error_j += abs((other or 0.0) - (observation.joules or 0.0))
+    return error_j
 
-    Returns for how many seconds the run's step may still be miscounted, or None if the samples do not reach.
-    """
-    reading = slot.observation.reading
-    blur_s = min(response.blur_s, (slot.observation.seconds or np.inf) / 3, (slot.end - slot.start) / 3)
-    start, end = slot.start + response.lag_s + blur_s, slot.end + response.lag_s - blur_s
-    parts = [samples.read(*span).joules for span in ((start, end), (start, start + blur_s), (end - blur_s, end))]
-    if reading is None or None in parts:
-        return None
-    reading.joules = sum(filter(None, parts))
-    # A meter that does not settle within a rest is slower than its edges make it seem.
-    unsettled_s = response.blur_s / 6 if response.blur_s > slot.start - slot.rest_from else 0.0
-    return (response.blur_s - blur_s) / 2 + unsettled_s + (0.0 if response.confirmed else response.lag_s)
+
+def _between_readings(trace: Trace, start: float, end: float) -> float:
+    """The joules that depend on when the power changed between two readings."""
+    part = slice(max(int(trace.times.searchsorted(start)) - 1, 0), int(trace.times.searchsorted(end)) + 1)
+    times, watts = trace.times[part], trace.watts[part]
+    shares = np.diff(times.clip(start, end)) / np.diff(times)
+    changes = np.abs(np.diff(watts))
+    changes[changes < _NOISE * watts[1:]] = 0.0
+    most = changes * np.maximum(np.diff(times), trace.step_s) / 2 * shares**2
+    # Both edges lose energy. The errors inside are independent and uniform: add two standard deviations of their sum.
+    return float(np.nansum(most[shares < 1]) + 2 * np.sqrt(np.nansum(most[shares == 1] ** 2) / 3))
+
+
+def _outside(trace: Trace, samples: Samples, lowest_watts: float, edge: float, limit: float, bound: float) -> float:
+    """The joules above idle from a window's edge to `limit`, which may be the run's. The rest ends at `bound`."""
+    since, until = sorted((edge, limit))
+    times, watts = trace.between(since, until)
+    watts, times = watts[times != edge], times[times != edge]
+    joules = samples.read(since, until).joules if len(times) else None
+    if joules is None:
+        return 0.0
+    near, far = (0, -1) if edge < limit else (-1, 0)
+    if not samples.meter.integrates:  # the line to the nearest reading outside is no evidence; the reading is
+        joules -= (np.interp(edge, trace.times, trace.watts) - watts[near]) * abs(times[near] - edge) / 2
+    beyond = trace.level(*sorted((limit, min(2 * limit - edge, bound, key=lambda at: abs(at - edge)))))
+    rest_watts = max(watts[far], beyond or 0.0, lowest_watts)
+    return float(max(0.0, joules - rest_watts * (until - since)))

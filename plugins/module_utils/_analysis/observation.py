@@ -42,7 +42,10 @@ class Observation:
     shifts: list[Shift] = field(default_factory=list)
     reading: Reading | None = None
     overlaps: list[int] = field(default_factory=list)  # other runs that the meter saw at the same time
-    lag_s: float | None = None  # how late the meter shows a change
+    may_be_off: bool = False  # it is part of a log with no runs, so 0 W can be true
+    stale: bool = False  # the meter only repeated an old value
+    impossible_watts: float | None = None  # a reading that the running machine cannot have drawn
+    lag_s: float | None = None  # how late the meter shows a change; the window was moved by this
     interval_joules: list[float | None] = field(default_factory=list)  # to go with Window.interval_bytes
     edge_error_j: float = 0.0
     refresh_s: float | None = None  # how seldom the meter really has a new value, where that is the edges' error
@@ -71,6 +74,12 @@ class Observation:
     @property
     def joules(self) -> float | None:
         return self.reading.joules if self.reading else None
+
+    @property
+    def timing_error_s(self) -> float:
+        """How far the window may be misplaced on the meter's clock."""
+        own_s = max(member.window.timing_error_s or 0.0 for member in self.members)
+        return own_s + max((shift.error_s for shift in self.shifts), default=0.0)
 
     @property
     def timeable(self) -> bool:

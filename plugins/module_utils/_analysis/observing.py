@@ -9,7 +9,7 @@ from typing import Iterator
 from .._bundle.bundle import Bundle
 from .._model.meter import Meter
 from .._model.window import Window
-from . import edges, overlaps, refresh, tails, timeline
+from . import edges, false_readings, overlaps, refresh, tails, timeline
 from .clocks import Clocks
 from .columns import grouped
 from .conditions import Conditions
@@ -25,7 +25,7 @@ def observe(bundle: Bundle) -> list[Observation]:
     journals = Journals(bundle)
     found: list[Observation] = []
     for meter in bundle.meters_and_sums:
-        found += journals.under(Samples(bundle, meter))
+        found += journals.under(Samples(bundle, meter, journals.only_logs))
     metered = {id(member) for observation in found for member in observation.members}
     for node, members in journals.members.items():
         found += [journals.place([node], [member], None) for member in members if id(member) not in metered]
@@ -44,6 +44,8 @@ class Journals:
         by_node: dict[str, list[Window]] = {}
         for window in bundle.windows()[0]:
             by_node.setdefault(window.node, []).append(window)
+        idle = all(window.type == "idle" for windows in by_node.values() for window in windows)
+        self.only_logs = idle and bundle.manifest.get("kind") == "import"  # nothing says that the machines were on
         live = {node for meter in bundle.meters_and_sums if meter.clock for node in meter.nodes}
         self.members = {}
         for node, windows in by_node.items():
@@ -69,12 +71,17 @@ class Journals:
                     start, step = item.span[0], (item.seconds or 0.0) / parts
                     each = (samples.read(start + part * step, start + (part + 1) * step) for part in range(parts))
                     item.interval_joules = [reading.joules for reading in each]
+        if self.only_logs and any(item.joules for item in found):  # a log of only zeros is from the wrong outlet
+            for item in found:
+                item.may_be_off = True
         if None in samples.channels and meter.type != "estimate":  # a model has no edges but those it is told of
             slots, trace = timeline.slots(found), timeline.Trace(samples)
             runs = sorted((item for item in found if item.window.type == "run"), key=lambda item: item.window.run)
             before_unknown = {item.window.run for item, later in zip(runs, runs[1:]) if not later.span}
             tails.measure(slots, trace, edges.correct(slots, trace, samples), before_unknown, self.knobs)
             refresh.allow_for(slots, trace, samples)
+            false_readings.mark_stale(slots, trace, samples)
+        false_readings.mark_impossible(found, samples)
         return found
 
     def _charged_once(self, observations: list[Observation], meter: Meter) -> list[Observation]:

@@ -172,6 +172,7 @@ def _energy(observation: Observation, row: dict[str, Any]) -> dict[str, Any]:
     joules = reading.joules
     figures = {
         "joules": joules,
+        "uncorrected_joules": reading.uncorrected_joules,
         "watts": observation.watts,
         **_steps(observation),
         "accuracy_percent": _accuracy_percent(meter),

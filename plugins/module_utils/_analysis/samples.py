@@ -14,7 +14,7 @@ _CLOCK_POINTS = 1000
 
 
 class Samples:
-    def __init__(self, bundle: Bundle, meter: Meter) -> None:
+    def __init__(self, bundle: Bundle, meter: Meter, may_be_off: bool = False) -> None:
         self.meter = meter
         # By run number for samples that have no clock; the others are under None.
         self.channels: dict[int | None, dict[str, Channel]] = {}
@@ -23,7 +23,7 @@ class Samples:
             return
         for (name, run), times, values in sample_files.groups(bundle.sample_files(meter), ("channel",)):
             if not meter.channels or name in meter.channels:
-                self.channels.setdefault(run, {})[name] = Channel(meter, name, times, values)
+                self.channels.setdefault(run, {})[name] = Channel(meter, name, times, values, may_be_off)
 
     def _add_parts(self, bundle: Bundle) -> None:
         """The channels of a share's servers, on one clock. Without those of every server there is no sum."""
@@ -42,22 +42,27 @@ class Samples:
 
     def read(self, start: float, end: float, run: int | None = None) -> Reading:
         if self.meter.reading == "constant" and self.meter.constant_w is not None:
-            return Reading(joules=self.meter.constant_w * (end - start))
+            joules = self.meter.constant_w * (end - start)
+            return Reading(joules, joules)
         channels = self.channels.get(run, {})
         if not channels or len(channels) < len(self.meter.channels):
             return Reading(faults={"absent"})
         parts = [channel.read(start, end) for channel in channels.values()]
         energies = [part.joules for part in parts if part.joules is not None]
+        whole = len(energies) == len(parts)
+        spans = [part.unchanged for part in parts if part.unchanged]
         return Reading(
-            joules=sum(energies) if len(energies) == len(parts) else None,
+            joules=sum(energies) if whole else None,
+            uncorrected_joules=sum(part.uncorrected_joules or 0.0 for part in parts) if whole else None,
+            unchanged=(max(spans)[0], min(until for _since, until in spans)) if len(spans) == len(parts) else None,
             samples=min(part.samples for part in parts),
             overflows=sum(part.overflows for part in parts),
             glitches=[value for part in parts for value in part.glitches],
             variance=sum(part.variance for part in parts),
             frozen=all(part.frozen for part in parts),
             from_ticks=any(part.from_ticks for part in parts),
-            step_error_j=max(part.step_error_j for part in parts),
-            odd_channels=self._odd(dict(zip(channels, parts))) if len(energies) == len(parts) > 1 else {},
+            step_error_j=sum(part.step_error_j for part in parts),
+            odd_channels=self._odd(dict(zip(channels, parts))) if whole and len(parts) > 1 else {},
             step_s=max(part.step_s for part in parts),
             gap_s=max((part.gap_s for part in parts if part.gap_s is not None), default=None),
             faults=set().union(*(part.faults for part in parts)),

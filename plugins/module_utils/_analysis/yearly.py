@@ -101,7 +101,8 @@ def machines(bundle: Bundle, cells: list[Cell], runs: list[list[Run]], idle: lis
     knobs, wanted = Knobs(bundle), (bundle.manifest.get("goal") or Goal()).get("meter")
     systems = {system["name"]: system["nodes"] for system in bundle.manifest.get("systems") or []}
     # A client only makes load for the measurement, and is no part of what is paid for.
-    usable = [row for row in idle if row["verdict"] != "invalid" and row["watts"] and CLIENT_OF not in row["factors"]]
+    usable = [row for row in idle if row["verdict"] != "invalid" and CLIENT_OF not in row["factors"]]
+    usable = [row for row in usable if row["watts"] is not None]
     rests = columns.grouped(usable, lambda row: (row["node"], row["meter"]))
     works = columns.grouped((cell for cell in cells if cell["meter"]), lambda cell: (cell["node"], cell["meter"]))
     found: list[Machine] = []

@@ -26,6 +26,7 @@ class MeterDetails(TypedDict, total=False):
     polled_from: str
     delay_s: float
     clock_offset_s: float
+    misaligned_s: float  # added to its times, this would fit the log better to the runs
     warnings: list[str]
     logs: list[ImportedLog]
     parts: list[str]  # the meters of a share's servers that it is the sum of
@@ -64,6 +65,13 @@ class Meter:
     def spacing_s(self) -> float:
         """The usual time from one new value to the next; 0 if it is not declared."""
         return max(self.period_s or 0, self.interval_s or 0)
+
+    @property
+    def integrates(self) -> bool:
+        """Whether its readings also hold the energy that was used between them."""
+        if self.reading == "change":  # with no period, each change is logged when it happens
+            return not self.period_s
+        return self.reading == "counter" or (self.reading == "mean" and self.spacing_s == (self.period_s or 0))
 
 
 class MeterRecord(TypedDict, total=False):

@@ -82,6 +82,7 @@ class Run(Row, total=False):
     repetition: int
     stint: str | None  # its format and boot, where those were swept
     overflow_samples: int | None
+    uncorrected_joules: Number
 
 
 class Baseline(Run, total=False):

@@ -17,8 +17,10 @@ _FITS = 0.4  # a correlation at which power visibly follows the runs as they are
 _WIDEST_ZONE_S = 15 * 3600
 
 
-def advice(times: np.ndarray, watts: np.ndarray, runs: list[Window], period_s: float, offset_s: float) -> str | None:
-    """`times` already include `offset_s`, the description's clock_offset."""
+def advice(
+    times: np.ndarray, watts: np.ndarray, runs: list[Window], period_s: float, offset_s: float
+) -> tuple[str | None, float | None]:
+    """A warning, and the shift that would fit better. `times` already include the clock_offset `offset_s`."""
     spans = np.array(sorted((run.start, run.end) for run in runs if run.start is not None and run.end is not None))
     usable = watts < OVERFLOW
     shift = _better_shift(times[usable], watts[usable], spans, period_s)
@@ -31,10 +33,11 @@ def advice(times: np.ndarray, watts: np.ndarray, runs: list[Window], period_s: f
         return (
             f"The log covers none of the runs: it lasts from {_utc(times[0])} to {_utc(times[-1])}, and they from "
             f"{_utc(spans.min())} to {_utc(spans.max())} (UTC). {fix}."
-        )
+        ), shift
     if shift is None:
-        return None
-    return f"The log is probably misaligned: it seems {abs(shift):.1f} s {'behind' if shift > 0 else 'ahead'}. {fix}."
+        return None, None
+    seems = f"{abs(shift):.1f} s {'behind' if shift > 0 else 'ahead'}"
+    return f"The log is probably misaligned: it seems {seems}. {fix}.", shift
 
 
 def _utc(moment: float) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...module_utils._analysis.channel import GAP_PERIODS
+from ...module_utils._analysis.channel import GAP_PERIODS, Channel
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import ENOUGH_READINGS
 from ...module_utils._model.window import Window
-from .meters import Log
+from .meters import CHANNEL, Log
 from .runs import UNNUMBERED, Found, Ledger, identity
 
 REMARK = (
@@ -23,16 +23,20 @@ _READINGS = 4 * ENOUGH_READINGS  # in a part, where the log is long enough
 
 
 def add_baselines(log: Log, ledger: Ledger) -> None:
-    """For the times that the bundle has none yet. No baseline spans a gap."""
+    """For the times that the bundle has none yet. No baseline spans a gap, or readings that are left out."""
     if log.samples is None:
         return
     meter, times = log.meter, log.samples["time"].to_numpy()
     taken = [(w.start or 0, w.end or 0) for w in ledger.known.values() if w.node in meter.nodes]
-    longest_s = np.inf if meter.reading == "change" else GAP_PERIODS * meter.spacing_s
-    least = 2 if meter.reading == "change" else ENOUGH_READINGS
-    stretches = [own for own in _stretches(times, longest_s, taken) if len(own) >= least]
+    channel = Channel(meter, CHANNEL, times, log.samples["value"].to_numpy(), may_be_off=True)
+    logged = channel.stamps[channel.stamps <= times[-1]]
+    longest_s = GAP_PERIODS * channel.step_s * 1.001
+    stretches = [own for own in _stretches(logged, longest_s, taken) if len(own) >= ENOUGH_READINGS]
     if not stretches and not taken:
-        raise JoulelabError(f"The log never has {least} readings in a row without a gap. Record a longer one.")
+        raise JoulelabError(
+            f"The log never has {ENOUGH_READINGS} readings in a row without a gap, or its value stays the same for "
+            "over a day. Record a longer one, and check that the meter still reports."
+        )
     part_s = max(sum(own[-1] - own[0] for own in stretches) / _PARTS, _READINGS * meter.spacing_s)
     for own in stretches:
         edges = np.linspace(own[0], own[-1], max(round((own[-1] - own[0]) / part_s), 1) + 1).tolist()

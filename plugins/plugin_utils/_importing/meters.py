@@ -132,7 +132,7 @@ def by_clock(entry: dict[str, Any], files: list[Path], windows: list[Window]) ->
         raise JoulelabError(f"{name} has times before 1970 or centuries from now. Check its times and `clock_offset`.")
     spacing = float(f"{np.median(np.diff(times)):.3g}")
     meter = _declare(entry, nodes, period_s=max(entry.get("period", 0), spacing), interval_s=spacing, apparent=apparent)
-    sound, warnings = ~glitches.among(meter.reading, values), []
+    sound, warnings = ~glitches.among(meter, times, values), []
     middles, watts = times, np.where(sound, values, np.nan)
     if "joules" in entry:
         meter.resolution_j = logs.counter_step(samples, name)
@@ -150,9 +150,12 @@ def by_clock(entry: dict[str, Any], files: list[Path], windows: list[Window]) ->
             "The log seems to have a row only when the value changes. If so, set `reading: change`; if not, "
             "`reading: instant`."
         )
-    can_align = runs and len(middles)
-    advice = alignment.advice(middles, watts, runs, meter.period_s or spacing, offset) if can_align else None
-    meter.details = {"clock_offset_s": offset, "warnings": warnings + ([advice] if advice else [])}
+    meter.details = {"clock_offset_s": offset, "warnings": warnings}
+    if runs and len(middles):
+        advice, shift_s = alignment.advice(middles, watts, runs, meter.period_s or spacing, offset)
+        warnings += [advice] if advice else []
+        if shift_s is not None:
+            meter.details["misaligned_s"] = shift_s
     return Log(meter, pd.DataFrame({"time": times, "value": values}), files, remarks)
 
 

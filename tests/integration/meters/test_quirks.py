@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import time
 import tomllib
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -293,3 +294,39 @@ def test_a_quarch_reply_of_another_form_is_shown_and_never_stored(bench, reply):
     bench.poll(type="quarch", address=bench.start(devices.web({"/measure:outputs?": reply.encode()})), disk="ssd")
     assert json.dumps(reply) in bench.complaint()
     assert bench.points() == []
+
+
+def reporting_sensor(bench, **ages):
+    reply = {"state": "21.5", "attributes": {"unit_of_measurement": "W"}}
+    reply |= {key: (datetime.now(UTC) - age).isoformat() for key, age in ages.items()}
+    address = bench.start(devices.web({"/api/states/sensor.plug": reply}))
+    bench.poll(type="home_assistant", address=address, token="t", entity="sensor.plug")
+
+
+def test_a_home_assistant_sensor_that_stopped_reporting_is_not_stored(bench):
+    reporting_sensor(bench, last_updated=timedelta(days=3), last_reported=timedelta(days=3))
+    assert "has not reported since" in bench.complaint()
+    assert bench.points() == []
+
+
+def test_a_steady_home_assistant_sensor_that_still_reports_is_stored(bench):
+    reporting_sensor(bench, last_updated=timedelta(days=3), last_reported=timedelta(minutes=1))
+    assert bench.watts() == 21.5
+
+
+def test_a_retained_message_is_not_stored_after_the_broker_comes_back(bench):
+    port = daemons.free_port()
+
+    def stored(broker, value):
+        daemons.publish(broker, "plug", str(value))
+        time.sleep(0.2)
+        return value in {point[1] for point in bench.points()}
+
+    with daemons.mosquitto(bench.folder, {}, port=port) as broker:
+        bench.poll(type="mqtt", address=broker, topic="plug", period="300ms")
+        wait_for(lambda: stored(broker, 42))
+    time.sleep(1)
+    with daemons.mosquitto(bench.folder, {}, {"plug": "50"}, port=port) as broker:
+        time.sleep(2)
+        wait_for(lambda: stored(broker, 43))
+    assert {point[1] for point in bench.points()} == {42, 43}

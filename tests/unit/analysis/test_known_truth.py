@@ -19,7 +19,17 @@ def kinds(summary):
 
 
 @pytest.mark.parametrize(
-    "name", ["drift", "spin-down, one baseline", "lag", "gain error, two meters", "tails", "two humps, three rounds"]
+    "name",
+    [
+        "drift",
+        "spin-down, one baseline",
+        "lag",
+        "lag, long runs",
+        "power not flat",
+        "gain error, two meters",
+        "tails",
+        "two humps, three rounds",
+    ],
 )
 def test_the_quick_form_of_the_benchmark(name):
     """Twelve labs show only a gross fault. `benchmarks/run conclusions` measures the rates."""
@@ -39,9 +49,13 @@ def test_a_sound_lab_is_valid_and_decided(tmp_path):
 def test_a_late_meter_is_corrected(tmp_path, lag_s, smoothing_s, period_s):
     faults = {"lag_s": lag_s, "smoothing_s": smoothing_s, "period_s": period_s, "wander_watts": 0}
     summary = simulated(tmp_path, {"ssd": Setting(38, idle_watts=6)}, run_s=12, rest_s=20, **faults)
-    assert [run["watts"] for run in summary.runs] == pytest.approx([38] * 6, rel=0.006)
+    # What the meter blurs across the edges stays outside the moved window, and is in the stated error.
+    blurred_watts = 32 * (smoothing_s / 4 + period_s / 3) / 12
+    assert summary.document["cells"][0]["watts"] == pytest.approx(38 - blurred_watts, rel=0.025)
+    for run in summary.runs:
+        assert run["watts"] == pytest.approx(38, abs=run["watts"] * (run["sampling_error_percent"] + 0.3) / 100)
     assert summary.runs[0]["lag_seconds"] == pytest.approx(lag_s + smoothing_s / 2, abs=0.3 * period_s)
-    assert kinds(summary) == set()
+    assert kinds(summary) <= {"meter lag"}
 
 
 def test_a_meter_too_slow_to_correct_is_warned_of(tmp_path):

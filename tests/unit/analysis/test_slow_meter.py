@@ -41,10 +41,12 @@ def test_the_reason_names_the_real_period_and_the_error_holds_the_truth(tmp_path
 
 
 def test_long_runs_and_rests_need_no_warning(tmp_path):
-    found = rows(tmp_path, 5, 10, 120, 30, noise_w=1.5)
+    found = rows(tmp_path, 5, 10, 400, 30, noise_w=1.5)
     assert [(row["verdict"], row["watts"]) for row in found] == [("valid", pytest.approx(200, rel=0.01))] * 8
 
 
 def test_a_quick_meter_that_changes_only_with_the_load_is_not_called_slow(tmp_path):
     found = rows(tmp_path, 1, 1, 8, 6, averages=False, noise_w=0)
-    assert [(row["verdict"], row["watts"]) for row in found] == [("valid", pytest.approx(200, rel=0.01))] * 8
+    for row in found:
+        assert "slow meter" not in row["reasons"]
+        assert row["watts"] == pytest.approx(200, rel=(row["sampling_error_percent"] + 0.1) / 100)

@@ -50,7 +50,7 @@ METER_CASES = {
     "frozen": ({}, replaced(-1, 12, 20), ("warning", "frozen reading")),
     "a steady model": ({"origin": "estimated"}, replaced(-1, 12, 20), ("valid", "")),
     "zero watts": ({}, (TIMES, 0 * WATTS), ("invalid", "no power, frozen reading")),
-    "a slow meter": ({"period_s": 3}, (TIMES[::6], WATTS[::6]), ("warning", "few samples")),
+    "a slow meter": ({"period_s": 3}, (TIMES[::6], WATTS[::6]), ("warning", "few samples, meter lag")),
     "a slow meter asked often": ({"period_s": 15, "interval_s": 0.5}, (TIMES, WATTS), ("invalid", "too few samples")),
     "no sample inside": ({"period_s": 19.5}, (TIMES[10::39], WATTS[10::39]), ("invalid", "too few samples")),
     "misaligned": ({"details": {"warnings": ["It seems 7 s behind."]}}, (TIMES, WATTS), ("warning", "doubtful log")),

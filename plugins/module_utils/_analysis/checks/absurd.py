@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from ..glitches import WATTS
 from ..observation import Observation
 from .finding import Finding, invalid
 
-# From the smallest board at work to a full rack, and from an SD card to a shelf of disks.
-WATTS = {"wall": (0.5, 15_000), "board": (0.1, 5000), "cpu": (0.05, 3000), "dram": (0.02, 1000), "disk": (0.02, 1500)}
 MOST_MB_PER_JOULE = 1e6
 
 

@@ -5,6 +5,7 @@ load("json.star", "json")
 load("logging.star", "log")
 
 
+LONGEST_HOLD_NS = 3600e9  # a meter that sends only changes is taken to have stopped after this silence
 state = {}
 
 def complain(source, text):
@@ -62,10 +63,10 @@ def point(name, tags, field, value, time):
     return result
 
 def repeated(metric, source):
-    """The last value again, for a meter that sends only changes. After an hour it is taken to be dead."""
+    """The last value again, for a meter that sends only changes."""
     time, points = state.get("last " + source["key"], (0, []))
     now = metric.time - int(source["delay_s"] * 1e9)
-    return [point("power", tags, source["field"], value, now) for tags, value in points if time < now and now < time + 3600e9]
+    return [point("power", tags, source["field"], value, now) for tags, value in points if time < now and now < time + LONGEST_HOLD_NS]
 
 def power(metric, source):
     """An extractor gives the raw readings by name, and under "@" their times if those are not the metric's."""

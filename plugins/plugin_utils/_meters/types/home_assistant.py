@@ -21,12 +21,19 @@ _LONGEST_STEP_S = 30  # of an energy entity, unless `period` allows more. A long
 
 # The unit is known only from the reply, so energy is stored as watts too: the mean between two changes.
 _STARLARK = """
+load("time.star", clock = "time")
+
 def from_home_assistant(metric, source):
     reply, options = json.decode(metric.fields.get("value", ""), None), source["options"]
     if type(reply) != "dict":
         return {}
     value, unit = number(reply.get("state")), reply.get("attributes", {}).get("unit_of_measurement")
     if value != None and unit in options["watts"]:
+        # Home Assistant keeps the last state of a sensor that has stopped. Older versions have no last_reported.
+        reported = reply.get("last_reported") or reply.get("last_updated")
+        if reported and metric.time - clock.parse_time(reported).unix_nano > LONGEST_HOLD_NS:
+            complain(source, "the sensor has not reported since " + reported)
+            return None
         # The state came at some time since the last poll: on average, halfway.
         return {"state": value * options["watts"][unit], "@": [metric.time - options["half_interval_ns"]]}
     if value == None or unit not in options["joules"]:

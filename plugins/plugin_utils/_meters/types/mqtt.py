@@ -7,11 +7,18 @@ from .. import parts
 from ..keys import Entry, Key
 from ..source import MeterType, Source
 
-# Telegraf does not say which message is retained. It can only be the first, and that may be days old.
+_PERIOD_S = 10.0
+
+# Telegraf does not say which message is retained. The broker sends it, perhaps days old, first after each connection,
+# and a lost connection shows only as silence. Silence is usual for a meter that sends only changes.
 _STARLARK = """
 def from_mqtt(metric, source):
-    if source["key"] not in state:
-        state[source["key"]] = True
+    text, options = metric.fields.get("value"), source["options"]
+    last = state.get(source["key"])
+    state[source["key"]] = (metric.time, text)
+    if last == None:
+        return None
+    if metric.time - last[0] > options["silence_s"] * 1e9 and (text == last[1] or not options["only_changes"]):
         return None
     return from_json(metric, source)
 """
@@ -22,7 +29,7 @@ def _build(entry: Entry) -> Source:
         raise JoulelabError("a topic with wildcards could mix several meters. Name one topic.")
     if all(entry[key] is None for key in ("watts", "joules", "volts", "amps")):
         entry = {**entry, "watts": [""]}
-    declared, channels = parts.quantities(entry, period_s=10.0)
+    declared, channels = parts.quantities(entry, period_s=_PERIOD_S)
     secure = parts.split(entry["address"], "tcp").scheme in ("ssl", "tls", "mqtts")
     settings = {
         "servers": [parts.url(entry["address"], "tcp", 8883 if secure else 1883)],
@@ -35,7 +42,9 @@ def _build(entry: Entry) -> Source:
         **parts.TEXT_INPUT,
     }
     declared["details"] = {**parts.public(entry["address"]), "topic": entry["topic"]}
-    return Source(declared, channels, "mqtt_consumer", settings, pushed=True, extract="from_mqtt", starlark=_STARLARK)
+    source = Source(declared, channels, "mqtt_consumer", settings, pushed=True, extract="from_mqtt", starlark=_STARLARK)
+    source.options = {"silence_s": 3 * (entry["period"] or _PERIOD_S), "only_changes": entry["reading"] == "change"}
+    return source
 
 
 TYPE = MeterType(

@@ -116,7 +116,7 @@ def of_meters(results: Results) -> Iterator[str]:
     lags = {cell["meter"]: cell["lag_seconds"] for cell in results.cells if abs(cell["lag_seconds"] or 0) >= 0.75}
     for name, lag in lags.items():
         when = f"{abs(lag):.1f} s {'late' if lag > 0 else 'early'}"
-        yield f"The meter {name} shows each change about {when}. The energy is corrected for that wherever it matters."
+        yield f"The meter {name} shows each change about {when}. Its windows are moved by that time."
 
 
 def _share(count: int, total: int, noun: str) -> str:
