@@ -49,6 +49,13 @@ def test_an_appliance_has_its_own_rows_which_say_what_is_unchecked(appliance):
     assert not appliance.leftovers()
 
 
+def test_each_client_writes_no_more_than_the_plan_allows(appliance):
+    work = {"rw": "write", "bs": "128k", "size": "8M", "direct": True, "runtime": "20s", "time_based": True}
+    (row,) = appliance.sweep(work, disk_write_speed="5M")
+    assert 200 * MIB <= row["bytes"] <= 1.25 * 200 * MIB
+    assert row["reasons"].count("raise disk_write_speed") == 2
+
+
 def test_a_directory_on_the_share_that_only_has_our_name_is_left_alone(appliance):
     thesis = appliance.server.directory / "joulelab-scratch-two-nas/thesis"
     thesis.parent.mkdir()

@@ -55,7 +55,14 @@ def test_by_default(swept):
 
 @pytest.mark.parametrize(
     "keys",
-    [{}, {"direct": False}, {"ioengine": "libaio", "iodepth": 4, "numjobs": 2}, {"rw": "randrw"}, {"stability": True}],
+    [
+        {},
+        {"direct": False},
+        {"ioengine": "libaio", "iodepth": 4, "numjobs": 2},
+        {"ioengine": "io_uring", "iodepth": 4},
+        {"rw": "randrw"},
+        {"stability": True},
+    ],
 )
 def test_a_run_at_its_limit_ends_with_true_figures_and_says_so(swept, keys):
     (run,) = swept(TIMED | keys, disk_write_speed="30M")

@@ -2,12 +2,10 @@
 
 import os
 import re
-import shutil
 import signal
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.plugin_utils._ansible import commands
 from support import ansible
 from support.local_lab import WATTS
 from support.machine import free_port, wait_for
@@ -176,7 +174,7 @@ def test_the_printed_command_stops_a_sweep_that_was_given_variables(lab):
     assert "stopped after 1 of 2 runs" in ansible.run(["sh", "-c", command], cwd=lab.base)
     controller.wait()
     assert "hunter2" not in lab.printed
-    shutil.rmtree(commands.private_variables(lab.bundle.name))
+    assert "Give these again with -e: mine." in lab.printed
 
 
 def test_a_sweep_fails_when_every_run_does_and_under_strict_when_one_does(lab):

@@ -82,6 +82,7 @@ def test_a_confirmation_of_many_changes_stays_within_the_promise(tmp_path):
     assert lab.sweep(write_experiment(tmp_path, work, settings=settings, **keys), tune=True, budget="21min") == ""
     written = sum(on_the_fastest_disk(window.factors) for window in lab.bundle.windows()[0] if window.type == "run")
     assert written <= promised(lab.said[0])
+    assert len(lab.bundle.manifest["tunings"]["n1"]["batches"][-1]["choices"]) == 3  # confirmed only together
     (advice,) = lab.summary["recommendations"]
     assert advice["disk_settings"] == {disk: {"scheduler": "kyber", "read_ahead_kb": 1024} for disk in "abc"}
 
