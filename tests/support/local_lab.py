@@ -36,7 +36,7 @@ class LocalLab(ExitStack):
         node = self.nodes[name] = Node(self.base, name, directory)
         if not directory and not os.geteuid():  # on the machine's disk, other tests' I/O would make its runs invalid
             node.directory.rmdir()
-            self.enter_context(loop.mounted(self.base / name, size="2G", name="disk"))
+            self.enter_context(loop.mounted(self.base / name, size="32G", name="disk"))
         node.home.__init__(node.home.state, self.memory / f"node{len(self.nodes)}")
         counter = sensor_trees.rapl(node.sysfs, "intel-rapl:0", "package-0", WRAP_UJ)
         self.enter_context(sensor_trees.live(counter, lambda: int(time.time() * WATTS * 1e6) % WRAP_UJ))

@@ -47,6 +47,7 @@ class Journals:
         idle = all(window.type == "idle" for windows in by_node.values() for window in windows)
         self.only_logs = idle and bundle.manifest.get("kind") == "import"  # nothing says that the machines were on
         live = {node for meter in bundle.meters_and_sums if meter.clock for node in meter.nodes}
+        imported = bundle.manifest.get("kind") == "import"
         self.members = {}
         for node, windows in by_node.items():
             conditions = Conditions(bundle, node)
@@ -58,7 +59,10 @@ class Journals:
                 stops += _ends_of_attempts(windows, readings)
             stops.sort()
             self.members[node] = [
-                Member(w, conditions.during(w), _overlaps(w, visits), _quiet_s(w, stops)) for w in windows
+                Member(
+                    w, conditions.during(w), _overlaps(w, visits), _quiet_s(w, stops), _filesystem(w, bundle), imported
+                )
+                for w in windows
             ]
 
     def under(self, samples: Samples) -> list[Observation]:
@@ -136,6 +140,12 @@ class Journals:
         observation.seconds = max(start - min(starts) + seconds for start, seconds in zip(starts, finishes))
         observation.skew_s = max(starts) - min(starts)
         return observation
+
+
+def _filesystem(window: Window, bundle: Bundle) -> str | None:
+    node = (bundle.manifest.get("nodes") or {}).get(window.node) or {}
+    disk = (node.get("disks") or {}).get(window.disk or "") or {}
+    return window.factors.get("filesystem") or disk.get("filesystem")
 
 
 def _overlaps(window: Window, visits: list[tuple[float, float]]) -> bool:

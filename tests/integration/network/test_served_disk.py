@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import plans
 from ansible_collections.joulelab.storage.plugins.plugin_utils._nightly import record
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import batches
+from support import loop
 from support.network import plug
 
 MIB = 2**20
@@ -121,3 +122,9 @@ def test_a_ramp_is_no_part_of_the_window(net):
     rows = net.sweep({**paced, "runtime": "3s"}, via="nfs", client_hosts=1)
     (client,) = net.bundle.windows()[0][0].traffic["clients"]
     assert client["link"]["sent_bytes"] == pytest.approx(rows[0]["bytes"], rel=0.35)
+
+
+def test_a_scrub_on_the_server_spoils_a_served_run(net):
+    with loop.scrubbed(net.server.directory) as name:
+        (row,) = net.sweep({**READ, "rate": "2M"}, via="nfs", client_hosts=1)
+    assert (row["verdict"], f"foreign I/O: {name} (disk) moved" in row["reasons"]) == ("invalid", True)

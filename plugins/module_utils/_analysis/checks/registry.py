@@ -14,6 +14,7 @@ from . import (
     coverage,
     doubtful_log,
     few_samples,
+    foreign_io,
     foreign_load,
     frequency,
     frozen,
@@ -52,6 +53,7 @@ OF_A_NODE: tuple[Check[Member], ...] = (
     steadiness.warm_up,
     throttling.check,
     foreign_load.check,
+    foreign_io.check,
     contact.check,
     notes.check,
 )

@@ -74,6 +74,8 @@ def unchecked(member: Member) -> Finding | None:
     window = member.window
     if window.type != "run" or not (window.bytes or window.operations):
         return None
+    if member.filesystem in ("tmpfs", "ramfs"):
+        return invalid("no disk", f"{member.filesystem} has no block device, so choose a path on a disk")
     if window.device_unchecked:
         return warning(UNCHECKED, window.device_unchecked)
     buffered = window.write_bytes and window.factors.get("direct") is False
