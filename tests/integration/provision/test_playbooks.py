@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
-from support import fake_cpufreq, recommended
+from support import drives, fake_cpufreq, recommended
 from support.ansible import command, playbook, run
 
 
@@ -101,3 +101,15 @@ def test_undo_goes_on_to_the_cpu_after_a_setting_that_it_cannot_put_back(tmp_pat
     assert control.snapshot(sysfs) == found
     assert "vm.swappiness could not be put back" in printed.rpartition("This is left on pc")[2]
     assert [path.name for path in tmp_path.glob("lib/*/*")] == ["kept.json"]
+
+
+@pytest.mark.parametrize("accepted", [[], ["aspm"]])
+def test_advice_for_a_deeper_power_state_needs_the_goals_consent(tmp_path, inventory, accepted):
+    drives.add_aspm(tmp_path / "none")
+    bundle = recommended.make(tmp_path / "bundle", "pc", {"governor": "ondemand"})
+    summary = json.loads((bundle / "summary.json").read_text())
+    summary["recommendations"][0].update(cpu="current", setting={}, node_settings={"aspm": "powersave"})
+    summary["bundles"][0]["goal"]["accept_risks"] = accepted
+    (bundle / "summary.json").write_text(json.dumps(summary))
+    printed = playbook("apply", inventory, "--check", bundle=bundle, ansible_become=False, succeeds=bool(accepted))
+    assert ("-e settings_accept_risks=aspm" in printed) == (not accepted)
