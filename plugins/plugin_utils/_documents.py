@@ -221,7 +221,8 @@ def _explain(error: Any) -> tuple[Keys, str]:
         return keys, f"{value!r} is not possible here. {likely(value, error.validator_value)}"
     if rule == "type":
         kinds = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
-        found = "nothing" if value is None else f"{value!r:.60}"
+        # What a list or a mapping holds is not repeated, since it may be a password.
+        found = {type(None): "nothing", list: "a list", dict: "a mapping"}.get(type(value)) or f"{value!r:.60}"
         return keys, f"expected {' or '.join(_TYPE_NAMES[kind] for kind in kinds)}, but found {found}."
     if rule == "not" and "description" in error.schema:
         return keys, error.schema["description"]

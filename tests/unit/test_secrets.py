@@ -8,6 +8,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._model.errors imp
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.services import spool
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.services.service import Service
 from ansible_collections.joulelab.storage.plugins.plugin_utils._nightly import launcher, settings
+from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import shares
 from support.machine import free_port
 from support.meter_devices import Web, serving
 
@@ -59,3 +60,13 @@ def test_the_nightly_script_copies_no_password_from_the_environment(tmp_path, mo
     script = launcher.contents(settings.read(settings.document({"experiment": "idle"}), tmp_path, []), None)["run"]
     assert b"hush" not in script
     assert all(f"{name}=a".encode() in script for name in kept)
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [{"password": "hush"}, [[{"password": "hush"}]], [{"name": "a", "via": "smb", "source": "//me:hush@nas/a"}]],
+)
+def test_a_mistake_in_a_share_does_not_repeat_its_password(listed):
+    with pytest.raises(JoulelabError, match="joulelab_shares") as caught:
+        shares.read(["node"], ["client"], listed)
+    assert "hush" not in str(caught.value)

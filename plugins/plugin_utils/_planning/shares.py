@@ -82,7 +82,7 @@ def _via_and_source(entry: UserMapping) -> tuple[str, str]:
         raise JoulelabError(f"there is no via '{entry['via']}'. {_documents.likely(via, _SOURCES)}")
     source = entry["source"].replace("\\", "/") if via == "smb" else entry["source"]
     if not re.fullmatch(_SOURCES[via][0], source):
-        raise JoulelabError(f"'{entry['source']}' is no source for {via}. Write it like {_SOURCES[via][1]}.")
+        raise JoulelabError(f"this is no source for {via}. Write it like {_SOURCES[via][1]}.")
     return via, source
 
 
