@@ -27,8 +27,8 @@ class Member:
     conditions: dict[str, dict[str, float]]
     contacted: bool
     quiet_s: float  # for how long after the window the node was left alone, as far as is known
-    filesystem: str | None  # of the disk that it used
-    imported: bool
+    filesystem: str | None = None  # of the disk that it used
+    imported: bool = False
 
 
 @dataclass
