@@ -34,6 +34,11 @@ class Response(NamedTuple):
     measured: bool = True
 
 
+class Outside(NamedTuple):
+    joules: float  # beside a window, above the rest's power
+    rest_watts: float
+
+
 def correct(slots: list[Slot], trace: Trace, samples: Samples) -> Response:
     """Moves each window by the meter's lag, and sets its `lag_s` and `edge_error_j`."""
     slots = [slot for slot in slots if slot.observation.timeable]
@@ -128,11 +133,12 @@ def _error_j(slot: Slot, response: Response, trace: Trace, samples: Samples) -> 
         earliest, latest = min(slot.rest_from + lag_s, start), max(slot.rest_until + lag_s, end)
         since = min(slot.start - trace.step_s, start - response.blur_s) - observation.timing_error_s
         until = slot.end + response.latest_s + max(2 * response.blur_s, _SHORTEST_BLUR_S) + observation.timing_error_s
+        before = _outside(trace, samples, start, max(since, earliest), earliest)
+        after = _outside(trace, samples, end, min(until, latest), latest)
         # A lag costs nothing where the load was already there before the window, as after a warm-up.
-        before = trace.between(since, slot.start + response.latest_s + trace.step_s)[1]
-        lowest_watts = float(before.min()) if len(before) else 0.0
-        for edge, limit, bound in ((start, max(since, earliest), earliest), (end, min(until, latest), latest)):
-            error_j += _outside(trace, samples, lowest_watts, edge, limit, bound)
+        opening = trace.between(since, slot.start + response.latest_s + trace.step_s)[1]
+        was_loaded = len(opening) and opening.min() > ((observation.watts or 0.0) + after.rest_watts) / 2
+        error_j += before.joules + (0.0 if was_loaded else after.joules)
     if shift_s := meter.details.get("misaligned_s"):
         other = samples.read(slot.start - shift_s, slot.end - shift_s).joules
         error_j += abs((other or 0.0) - (observation.joules or 0.0))
@@ -151,17 +157,17 @@ def _between_readings(trace: Trace, start: float, end: float) -> float:
     return float(np.nansum(most[shares < 1]) + 2 * np.sqrt(np.nansum(most[shares == 1] ** 2) / 3))
 
 
-def _outside(trace: Trace, samples: Samples, lowest_watts: float, edge: float, limit: float, bound: float) -> float:
+def _outside(trace: Trace, samples: Samples, edge: float, limit: float, bound: float) -> Outside:
     """The joules above idle from a window's edge to `limit`, which may be the run's. The rest ends at `bound`."""
     since, until = sorted((edge, limit))
     times, watts = trace.between(since, until)
     watts, times = watts[times != edge], times[times != edge]
     joules = samples.read(since, until).joules if len(times) else None
     if joules is None:
-        return 0.0
+        return Outside(0.0, 0.0)
     near, far = (0, -1) if edge < limit else (-1, 0)
     if not samples.meter.integrates:  # the line to the nearest reading outside is no evidence; the reading is
         joules -= (np.interp(edge, trace.times, trace.watts) - watts[near]) * abs(times[near] - edge) / 2
     beyond = trace.level(*sorted((limit, min(2 * limit - edge, bound, key=lambda at: abs(at - edge)))))
-    rest_watts = max(watts[far], beyond or 0.0, lowest_watts)
-    return float(max(0.0, joules - rest_watts * (until - since)))
+    rest_watts = max(watts[far], beyond or 0.0)
+    return Outside(float(max(0.0, joules - rest_watts * (until - since))), rest_watts)

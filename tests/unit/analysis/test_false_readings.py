@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import meter_loss
+from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from support.bundles import EPOCH, summarized
 
 TIMES = np.arange(-60, 200, 1.0)
@@ -70,6 +72,7 @@ def sweep(build, values, **declared):
 def test_a_meter_that_stops_in_a_sweep(build, reading, noise):
     values = np.where(TIMES < 80, 20 + 10 * during(0, 20) + noise * NOISE, 20)
     assert sweep(build, values, reading=reading) == [True, noise == 1, False, False]
+    assert meter_loss.lost(Bundle.open(build.path)) >= {("pc", 3), ("pc", 4)}
 
 
 @pytest.mark.parametrize("declared", [{"reading": "change"}, {"type": "mqtt"}, {"type": "influxdb"}])

@@ -81,3 +81,10 @@ def test_a_late_meter_costs_a_run_nothing_after_a_warm_up(build):
     build.run(None, ramp_time_s=10)
     (run,) = summarized(build).runs
     assert run["watts"] == pytest.approx(40, rel=0.001) and run["sampling_error_percent"] < 0.1
+
+
+def test_the_stated_error_holds_where_settings_idle_differently(tmp_path):
+    settings = {"a": Setting(30, idle_watts=20), "b": Setting(30, idle_watts=19)}
+    lab = Lab(settings, lag_s=1, smoothing_s=5, run_s=12, rest_s=20, wander_watts=0, rounds=10)
+    for run in summarize([lab.write(tmp_path / "lab", 1)]).runs:
+        assert 30 / run["watts"] - 1 <= run["sampling_error_percent"] / 100 + NOISE
