@@ -1,7 +1,7 @@
 ---
 namespace: joulelab
 name: storage
-version: 1.2.0
+version: 2.0.0
 readme: README.md
 authors:
   - The joulelab.storage maintainers

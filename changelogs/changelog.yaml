@@ -108,3 +108,164 @@ releases:
           past intel_pstate's percentages, or are refused, and ``frequency=all`` plans only steps that hold.
         - tuned keeps its profile during a sweep, and neither it nor Armbian's boot script overrides a lasting setting.
         - Kernel parameters reach Ubuntu's ``current/cmdline.txt`` on a Raspberry Pi.
+  2.0.0:
+    release_date: "2026-12-31"
+    changes:
+      release_summary: >-
+        Safer defaults, and a smaller collection. Bundles stay at format 1. Upgrade between sweeps, and run
+        ``provision.yml`` once.
+      breaking_changes:
+        - >-
+          Buffered reads of which the disk served under 75% are invalid, also in imports. If reads from memory are
+          meant, add ``cache: warm`` to the workload, or ``factors: {cache: warm}`` to the import.
+        - >-
+          Nodes need fio 3.17 or later, because 3.16 can start its I/O before the measured window. Upgrade fio there.
+        - >-
+          The first format of any ``device`` needs ``erase: true``, even if it looks blank, because data with no
+          signature could be missed. Upgrade: add ``erase: true`` to each device that has not been provisioned yet, or
+          that you clear with ``wipefs``. Disks that are already provisioned need nothing. If ``erase: true`` is used
+          up, a blank-looking replacement needs ``erase_again``.
+        - >-
+          Scratch directories are now marked, and only marked ones are deleted, never through a link or a mount. An
+          unmarked ``joulelab-scratch-*`` directory or ``.joulelab-filler`` file that a killed run of an earlier version
+          left now counts as yours: it blocks formats, and runs that need its name fail and name it. Upgrade: delete it
+          by hand. (If the node still has that sweep's saved state, the earlier version's runner deletes its directory
+          at the next contact, as before.)
+        - >-
+          A level that adds a risk is now tried or applied only with consent, in sweeps too. That includes every power
+          state of a SATA link, an NVMe drive, a PCIe link or a hard disk that is deeper than the one found, a write
+          cache that was off, a disabled CPU idle state and longer write-back delays. The plan lists what it left out.
+          To upgrade, name the keys in the experiment, as in ``goal: {accept_risks: [aspm]}``, and for the role
+          ``settings`` or an older bundle in ``settings_accept_risks``. The shipped ``device-power`` has such a line to
+          uncomment.
+        - >-
+          A sweep writes no more than its plan says. An unpaced write run that only time ends now stops, with a warning,
+          after ``disk_write_speed`` (600M) times its length, which only disks faster than SATA reach. To keep the whole
+          runtime on NVMe, add ``disk_write_speed: 7G`` to the experiment.
+        - >-
+          The quickstart writes under 4 GB: its large writes are paced and are called ``large-paced``, and ``small``
+          moves at most 768 MiB. ``nas-governor`` paces its backup at 100 MiB/s. To compare with earlier results, keep a
+          copy of the old experiment file.
+        - >-
+          The InfluxDB that we run speaks HTTPS. Run ``provision.yml`` once. Write ``https://`` in
+          ``influxdb_controller_url`` and ``influxdb_node_url`` if you set them, and give Grafana the new address and
+          ``JOULELAB_INFLUXDB_CA``. ``influxdb_tls: false`` keeps HTTP.
+        - >-
+          Nodes no longer get your own InfluxDB's full login. Make one that may only write, and set
+          ``influxdb_node_username`` and ``influxdb_node_password``, or ``influxdb_node_token``. Then change the
+          password that the nodes had.
+        - >-
+          With a login, an address with no scheme means TLS, for ``influxdb_url`` and the meters ``home_assistant``,
+          ``http``, ``influxdb`` and ``mqtt``. For a server without TLS, write ``http://`` or ``tcp://`` and its port.
+      security_fixes:
+        - >-
+          Provisioning, ``apply`` and a sweep's remounts keep ``nosuid``, ``nodev``, ``noexec``, your other options and
+          the fsck pass of a disk's line in ``/etc/fstab``. Undoing an earlier release's ``apply`` gives back the
+          options that it dropped; check the fsck pass yourself.
+        - >-
+          Variables given with ``-e`` are no longer written under ``~/.cache/joulelab/variables``; the printed commands
+          name those to give again. The next sweep removes the files that are there.
+        - >-
+          A killed playbook no longer leaves logins under ``~/.ansible/tmp``.
+        - >-
+          The nightly script no longer copies passwords and tokens from ``ANSIBLE_*`` environment variables. Run
+          nightly.yml again to rewrite it, and put any that a night needs in Ansible Vault.
+        - >-
+          Messages show only the scheme, host and port of a meter's, webhook's or InfluxDB's address.
+        - >-
+          An error about a share no longer repeats its password.
+      minor_changes:
+        - >-
+          The report begins by naming each disk whose work could not be checked.
+        - >-
+          A command's ``{directory}`` is now a folder of its own inside the scratch directory.
+        - >-
+          ``runs.csv`` has a new column, ``uncorrected_joules``.
+      bugfixes:
+        - >-
+          Runs and baselines during which another program used one of the machine's drives are invalid (``foreign
+          I/O``), and the drive is named. Older bundles are judged by the counters that they hold.
+        - >-
+          Reads with ``cache: warm`` are not compared between disks or named as the best, and are invalid if the cache
+          did not hold the files.
+        - >-
+          These are invalid too: fio runs on tmpfs or ramfs, ``metadata: stat`` answered from the cache, and reads of a
+          share that hardly crossed the network. A mix that did not happen as labelled is not compared with other mixes.
+        - >-
+          The ``file`` and ``mail`` workloads of the experiment ``file-systems`` use ``randrw``. A third of their reads
+          came from the cache, so their figures differ from earlier ones.
+        - >-
+          Work on LVM, LUKS and bcache is checked against the disks beneath where the kernel's ``iostats`` is off for
+          it.
+        - >-
+          A disk behind a bridge that refuses ATA commands is no longer taken to be in standby.
+        - >-
+          A sweep leaves hd-idle running, so disks sleep as usual. The plan and the report list the services and timers
+          that are paused.
+        - >-
+          A disk is not formatted again, in a sweep or by ``apply -e undo=true``, while it has btrfs subvolumes,
+          snapshots or a second device, while only a part of it is mounted, or while something is mounted inside it.
+        - >-
+          ``erase: true`` no longer erases one device of a btrfs that has several.
+        - >-
+          After a killed format, a disk is formatted only if it still looks half formatted. One that does not mount is
+          left alone.
+        - >-
+          If a file that was stored during a sweep keeps a disk from getting its file system back, its line in
+          /etc/fstab is changed to match, and the sweep's mount options are taken off.
+        - >-
+          Mount options are read back, and a run fails if one is not in effect. When another mount namespace holds the
+          disk, the error names the process and its unit, and the disk stays mounted.
+        - >-
+          An import no longer deletes a directory of yours named ``.import-*`` beside the bundle.
+        - >-
+          The correction for a late meter now only moves the window. It gave wrong joules for runs whose power is not
+          flat. What stays uncertain is in ``sampling_error_percent``, so short runs under a slow meter read a little
+          lower and more often get the warning ``meter lag``. Summarize old bundles again to get the new figures.
+        - >-
+          The stated error now also holds a coarse counter's unseen ends, the clocks' error, and the likely misalignment
+          of an imported log.
+        - >-
+          In a plug's log with no runs, time at 0 W (or with a counter that stands still) counts, so a machine that is
+          off costs nothing. Long stretches of high power are kept, and false readings no longer take true ones with
+          them. Summarize such bundles again, or import them anew if they have false readings.
+        - >-
+          A run or baseline in which a wall or board meter reads next to nothing, or far too much, is invalid
+          (``impossible reading``).
+        - >-
+          An old value that a meter repeats no longer counts (``stale reading``). A Home Assistant state that is over an
+          hour old is not stored, nor is a retained MQTT message after a lost connection.
+        - >-
+          Undo keeps your later edits of ``/etc/fstab``, ``/etc/default/cpufrequtils`` and the kernel's command line,
+          and leaves a retired disk alone.
+        - >-
+          ``apply -e undo=true`` undoes all that it can, lists what is left and fails. A setting that it could not put
+          back is no longer set at the next boot.
+        - >-
+          A disk that is unmounted during a sweep, or before an undo, gets its settings back. If a drive is unplugged,
+          its saved settings are kept and the playbook fails.
+        - >-
+          Two sweeps with different runtime directories no longer save each other's settings as the original. The second
+          one fails.
+        - >-
+          A SATA port that the kernel leaves to the firmware is no longer offered for ``sata_link_power``, since its
+          policy could not be put back.
+        - >-
+          A sweep no longer loses the I/O scheduler's tunables, the read-ahead after a btrfs remount or a switch of
+          write cache, or a spin-down time that ``apply`` made last.
+        - >-
+          The default tuning writes under 100 GB on a node: its backup is paced, and a read at full speed tests the
+          limit on speed. No tuning passes the bytes in its plan.
+        - >-
+          The plan counts the longest warm-up and the journal of metadata runs, and says that it cannot count what a
+          command writes.
+        - >-
+          ``remove.yml`` keeps the spools of a sweep that was not collected, removes a nightly timer for a user with
+          sudo, and does all that it can when one step fails.
+        - >-
+          With embedded services, a plug's samples for a sweep that was not collected survive a later sweep and a
+          reboot.
+        - >-
+          In a container, Telegraf and InfluxDB no longer keep disks mounted.
+        - >-
+          A sweep no longer ends now and then with ``Task failed: 'outcome'`` and no summary.

@@ -20,7 +20,7 @@ from . import journal
 from .names import meter_from
 
 FORMAT = 1
-COLLECTION_VERSION = "1.2.0"
+COLLECTION_VERSION = "2.0.0"
 
 
 def file_name(text: str) -> str:

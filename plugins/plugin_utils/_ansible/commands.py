@@ -38,7 +38,7 @@ _Loader.add_multi_constructor("!", lambda _loader, _tag, _node: None)
 
 
 def remove_stored_variables(given: Variables | None = None) -> None:
-    """Removes the files in which release 1.1 kept `-e` variables, except those that this playbook was given."""
+    """Removes the files in which release 1.2 kept `-e` variables, except those that this playbook was given."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "joulelab/variables")
     in_use = (context.CLIARGS if given is None else given).get("extra_vars") or ()
     for path in list(folder.glob("*/*.yml")):

@@ -13,6 +13,8 @@ from .influx.database import Database, quote
 from .source import key_of
 
 _GRACE_S = 45  # for a flush, and for a node's clock that is somewhat off
+# As Go and OpenSSL say it.
+_NO_TLS = re.compile("HTTP response to HTTPS client|does not look like a TLS handshake|WRONG_VERSION_NUMBER")
 _NO_CONNECTION = re.compile(r"connection refused|no route to host|no such host|service not known", re.IGNORECASE)
 _MOST_WATTS = {"wall": 50_000, "board": 20_000, "cpu": 5_000, "dram": 2_000, "disk": 500}
 
@@ -92,6 +94,11 @@ def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
     for error in errors:
         if key in error:
             cause = re.sub(r"^\]?:? *(Error in plugin: )?", "", error.partition(key)[2]).rstrip(" .")
+            if _NO_TLS.search(cause):
+                return (
+                    f"{meter.details.get('address')} does not speak TLS, which protects its login. Turn TLS on there, "
+                    "or accept the risk by writing http:// (for MQTT, tcp://) in front of its address."
+                )
             if "address" in meter.details and (found := _NO_CONNECTION.search(cause)):
                 problem = found[0].lower()
                 return f"{meter.clock} cannot connect to {meter.details['address']}: {problem}. Check that address."

@@ -45,6 +45,13 @@ def split(address: str, scheme: str) -> SplitResult:
     return parts
 
 
+def default_scheme(entry: Entry, plain: str = "http", secure: str = "https") -> str:
+    """Returns the scheme for an address that has none: TLS if a login would cross the network."""
+    has_login = any(entry.get(key) for key in ("password", "token", "headers"))
+    is_local = split(entry["address"], plain).hostname in ("localhost", "127.0.0.1", "::1")
+    return secure if has_login and not is_local else plain
+
+
 def url(address: str, scheme: str, port: int | None = None) -> str:
     parts = split(address, scheme)
     default = f":{port}" if port and not parts.port else ""

@@ -330,3 +330,9 @@ def test_a_retained_message_is_not_stored_after_the_broker_comes_back(bench):
         time.sleep(2)
         wait_for(lambda: stored(broker, 43))
     assert {point[1] for point in bench.points()} == {42, 43}
+
+
+def test_a_server_without_tls_is_explained(bench):
+    address = bench.start(devices.web({"/": {"w": 1}}))
+    bench.poll(type="http", address=f"https://{address}", watts="w", password="p")
+    assert "does not speak TLS" in health.why_silent(bench.source.meter, True, wait_for(bench.errors))

@@ -220,3 +220,19 @@ def test_a_processors_rails_never_pass_for_memory(describe, tmp_path):
     trees.hwmon(tmp_path, 0, "APMC0D29:00", name="apm_xgene", power1_label="CPU power", power1_input=1)
     with pytest.raises(JoulelabError, match="no rail for memory"):
         describe({"type": "hwmon", "scope": "dram"})
+
+
+@pytest.mark.parametrize(
+    ("meter", "address"),
+    [
+        ({"type": "home_assistant", "token": "t", "entity": "sensor.p"}, "https://lan:8123/"),
+        ({"type": "http", "watts": "w", "headers": {"X-Key": "k"}}, "https://lan"),
+        ({"type": "http", "watts": "w"}, "http://lan"),
+        ({"type": "http", "watts": "w", "password": "p", "address": "http://lan"}, "http://lan"),
+        ({"type": "mqtt", "topic": "t", "password": "p"}, "ssl://lan:8883"),
+        ({"type": "influxdb", "watts": "w", "database": "d", "measurement": "m", "token": "t"}, "https://lan"),
+    ],
+)
+def test_a_login_travels_over_tls_unless_the_address_says_otherwise(describe, meter, address):
+    [source] = describe({"address": "lan", **meter})
+    assert f"'{address}" in str([source.settings, source.job])

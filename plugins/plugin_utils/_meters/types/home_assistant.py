@@ -60,7 +60,7 @@ def from_home_assistant(metric, source):
 def _build(entry: Entry) -> Source:
     if not re.fullmatch(r"[a-z0-9_]+\.[a-z0-9_]+", entry["entity"]):
         raise JoulelabError("entity must be an entity's id, such as sensor.server_plug_power.")
-    server = parts.url(entry["address"], "http", None if "://" in entry["address"] else 8123)
+    server = parts.url(entry["address"], parts.default_scheme(entry), None if "://" in entry["address"] else 8123)
     entry["interval"] = entry["interval"] or _INTERVAL_S  # also with a longer period, so that changes are stamped well
     login = {**entry, "headers": {"Authorization": f"Bearer {entry['token'].strip()}"}}
     source = parts.from_json(

@@ -9,7 +9,9 @@ from ..source import MeterType, Source
 
 def _build(entry: Entry) -> Source:
     entry = {**entry, "headers": {name: str(value) for name, value in entry["headers"].items()} or None}
-    return parts.from_json(entry, parts.split(entry["address"], "http").geturl(), *parts.quantities(entry))
+    return parts.from_json(
+        entry, parts.split(entry["address"], parts.default_scheme(entry)).geturl(), *parts.quantities(entry)
+    )
 
 
 TYPE = MeterType(

@@ -14,7 +14,11 @@ def _build(entry: Entry) -> Source:
     fields = ", ".join(map(identifier, parts.readings(channels)))
     conditions = [f"{identifier(tag)} = {quote(str(value))} AND " for tag, value in entry["tags"].items()]
     client = {key: entry[key] for key in ("username", "password", "token")}
-    client.update(url=parts.url(entry["address"], "http"), name=entry["database"], verify=entry["validate_certs"])
+    client.update(
+        url=parts.url(entry["address"], parts.default_scheme(entry)),
+        name=entry["database"],
+        verify=entry["validate_certs"],
+    )
     select = f"SELECT {fields} FROM {identifier(entry['measurement'])} WHERE {''.join(conditions)}"
     declared["details"]["delay_s"] = entry["delay_s"]
     job = {"client": client, "select": select, "fields": parts.readings(channels), "delay_s": entry["delay_s"]}

@@ -30,9 +30,10 @@ def _build(entry: Entry) -> Source:
     if all(entry[key] is None for key in ("watts", "joules", "volts", "amps")):
         entry = {**entry, "watts": [""]}
     declared, channels = parts.quantities(entry, period_s=_PERIOD_S)
-    secure = parts.split(entry["address"], "tcp").scheme in ("ssl", "tls", "mqtts")
+    scheme = parts.default_scheme(entry, "tcp", "ssl")
+    secure = parts.split(entry["address"], scheme).scheme in ("ssl", "tls", "mqtts")
     settings = {
-        "servers": [parts.url(entry["address"], "tcp", 8883 if secure else 1883)],
+        "servers": [parts.url(entry["address"], scheme, 8883 if secure else 1883)],
         "topics": [entry["topic"]],
         "username": entry["username"],
         "password": entry["password"],
