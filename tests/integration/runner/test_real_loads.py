@@ -204,7 +204,10 @@ def test_metadata_runs_are_counted_by_the_file_system(tmp_path, make_node, ext4)
     assert (used(ext4), node.is_as_found()) == (before, True)
     for row in rows(tmp_path):
         assert (row["operations"], row["bytes"], row["mb_per_joule"]) == (2400, None, None)
-        assert row["operations_per_joule"] == pytest.approx(2400 / (10 * row["seconds"]), rel=1e-3)
+        if row["metadata"] == "stat":  # this node's caches are not dropped
+            assert (row["verdict"], "cache" in row["reasons"]) == ("invalid", True)
+        else:
+            assert row["operations_per_joule"] == pytest.approx(2400 / (10 * row["seconds"]), rel=1e-3)
 
 
 @pytest.mark.full
