@@ -2,12 +2,8 @@
 
 import subprocess
 
-import pytest
-
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
 from support import fake_cpufreq, recommended
-
-pytestmark = pytest.mark.full
 
 SYSFS = "/opt/sys"
 CPUFREQ = f"{SYSFS}/devices/system/cpu/cpufreq"

@@ -12,8 +12,6 @@ from support import fake_cpufreq, recommended
 from support.machine import wait_for
 from support.node import write_experiment
 
-pytestmark = pytest.mark.full
-
 HOSTS = ("store", "node1", "node2")
 SYSFS = "/opt/leaving"
 GOVERNOR = f"{SYSFS}/devices/system/cpu/cpufreq/policy0/scaling_governor"
@@ -41,6 +39,7 @@ def oldest_sample(store):
     return client.execute("SELECT * FROM power ORDER BY time LIMIT 1")
 
 
+@pytest.mark.full
 def test_a_running_sweep_is_spared_and_a_killed_one_is_undone(container, play, tmp_path):
     node = container("node1")
     subprocess.run(["podman", "cp", fake_cpufreq.make(tmp_path / "sys"), f"{node.backend.name}:{SYSFS}"], check=True)
@@ -70,6 +69,7 @@ def test_a_running_sweep_is_spared_and_a_killed_one_is_undone(container, play, t
     play("provision")
 
 
+@pytest.mark.full
 def test_a_sweep_that_was_never_collected_can_be_collected_afterwards(container, play, tmp_path):
     store, node = container("store"), container("node1")
     store.check_output("echo '{\"watts\": 30}' >/srv/now")
@@ -94,6 +94,7 @@ def test_a_sweep_that_was_never_collected_can_be_collected_afterwards(container,
     play("provision")
 
 
+@pytest.mark.full
 def test_the_services_go_though_a_setting_cannot_be_undone(container, play):
     node = container("node1")
     node.check_output("mkdir -p /var/lib/joulelab; echo '{' >/var/lib/joulelab/original.json")

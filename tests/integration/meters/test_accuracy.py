@@ -25,7 +25,6 @@ print(json.dumps({"type": "clock", "host": "ahead", "at": time.time(), "offset_s
 """
 
 
-@pytest.mark.full
 def test_joules_are_within_half_a_percent_also_with_the_clock_off(lab, stack, tmp_path):
     origin, step_at = time.time(), math.inf
 

@@ -78,7 +78,6 @@ def test_joules_are_right_though_a_clients_clock_is_5_s_off(served, tmp_path, mo
     assert not served.services()
 
 
-@pytest.mark.full
 def test_an_appliance_alone_is_planned_watched_stopped_and_resumed(served, tmp_path):
     disk = served.nodes["server"].directory
     subprocess.run(["exportfs", "-i", "-o", "rw,sync,", "*"], check=True)

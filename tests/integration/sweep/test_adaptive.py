@@ -4,8 +4,6 @@ import os
 import signal
 from collections import Counter
 
-import pytest
-
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from support.machine import wait_for
 from support.node import write_experiment
@@ -13,7 +11,6 @@ from support.node import write_experiment
 PACED = {"size": "1M", "rate": "2M", "runtime": "2s", "time_based": True}
 
 
-@pytest.mark.full
 def test_a_steady_workload_gets_min_and_a_noisy_one_more_also_when_the_controller_dies(lab):
     node = lab.add("n1")
     count = lab.base / "count"

@@ -11,8 +11,6 @@ from support.local_lab import WATTS
 from support.machine import free_port, wait_for
 from support.node import write_experiment
 
-pytestmark = pytest.mark.full
-
 PACED = {"size": "1M", "rate": "2M", "runtime": "1s", "time_based": True}
 PINNED = [{"frequency": "1.2GHz"}]
 
@@ -31,6 +29,7 @@ def usable(lab):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=["killed", "ctrl-c"])
+@pytest.mark.full
 def test_nodes_carry_on_without_the_controller(lab, number):
     node = lab.add("n1")
     experiment = write_experiment(lab.base, held_open(lab.base / "go"), cpu=PINNED, repetitions=3)
@@ -60,6 +59,7 @@ def test_nodes_carry_on_without_the_controller(lab, number):
     assert lab.services() == []
 
 
+@pytest.mark.full
 def test_a_plugs_samples_outlast_embedded_services_that_another_sweep_ends(lab):
     node = lab.add("n1", joulelab_meters=[lab.plug(lambda: WATTS)])
     controller = lab.start("sweep", experiment=write_experiment(lab.base, held_open(lab.base / "go"), repetitions=2))
@@ -76,6 +76,7 @@ def test_a_plugs_samples_outlast_embedded_services_that_another_sweep_ends(lab):
     assert usable(lab) == [1, 2]
 
 
+@pytest.mark.full
 def test_runs_that_lose_telegraf_are_invalid_told_of_and_repeated(lab):
     node = lab.add("n1")
     lab.variables["sweep_silence_seconds"] = 8
@@ -95,6 +96,7 @@ def test_runs_that_lose_telegraf_are_invalid_told_of_and_repeated(lab):
     assert node.is_as_found()
 
 
+@pytest.mark.full
 def test_a_meter_that_dies_is_told_of_and_its_runs_repeated(lab):
     alive = [True]
     node = lab.add("n1", joulelab_meters=[lab.plug(lambda: WATTS if alive else None)])
@@ -138,6 +140,7 @@ def test_a_held_node_or_meter_is_refused_and_a_stopped_sweep_can_be_extended(lab
     assert (usable(lab), lab.manifest["partial"]) == ([1, 2, 3], False)
 
 
+@pytest.mark.full
 def test_a_dead_node_leaves_a_partial_bundle_that_it_can_join_later(lab):
     lab.add("n1"), lab.add("n2")
     lab.hosts["n2"] |= {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": free_port()}
@@ -152,6 +155,7 @@ def test_a_dead_node_leaves_a_partial_bundle_that_it_can_join_later(lab):
     assert (usable(lab), lab.manifest["partial"]) == ([1, 2], False)
 
 
+@pytest.mark.full
 def test_the_claim_of_a_killed_controller_clears_itself(lab):
     node = lab.add("n1")
     experiment = write_experiment(lab.base, PACED)
@@ -164,6 +168,7 @@ def test_the_claim_of_a_killed_controller_clears_itself(lab):
     assert usable(lab) == [1]
 
 
+@pytest.mark.full
 def test_the_printed_command_stops_a_sweep_that_was_given_variables(lab):
     node = lab.add("n1")
     given = {key: lab.hosts["n1"].pop(key) for key in ("joulelab_state_dir", "joulelab_runtime_dir")}
@@ -177,6 +182,7 @@ def test_the_printed_command_stops_a_sweep_that_was_given_variables(lab):
     assert "Give these again with -e: mine." in lab.printed
 
 
+@pytest.mark.full
 def test_a_sweep_fails_when_every_run_does_and_under_strict_when_one_does(lab):
     lab.add("n1")
     failing = {"name": "failing", "command": ["false"]}
