@@ -79,10 +79,12 @@ def _sweep(count: int, run_s: int = _RUN_S, checkout: Checkout = THIS) -> Outcom
         variables = {
             **login(folder, "root"),
             "ansible_python_interpreter": "/usr/bin/python3",
-            "influxdb_url": f"http://{_SUBNET}.1:{server.options['port']}",
-            "influxdb_database": server.options["database"],
+            "influxdb_url": server.url,
+            "influxdb_database": server.database,
             "influxdb_username": "admin",
             "influxdb_password": server.credentials["admin"],
+            "influxdb_node_username": "node",
+            "influxdb_node_password": server.credentials["node"],
             "joulelab_meters": [{"name": "model", "type": "estimate", "interval": _INTERVAL_S}],
             # The nodes share this machine's files, so nothing is installed for them.
             "joulelab_provision": False,

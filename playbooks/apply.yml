@@ -34,7 +34,7 @@
     - name: Leave alone a node that a sweep holds
       ansible.builtin.include_role:
         name: joulelab.storage.sweep
-        tasks_from: require_free
+        tasks_from: claim
       when: __undo or recommendation.outcome == 'change'
 
     - name: Change the disks, the links and the kernel

@@ -12,4 +12,5 @@
     - name: Collect a sweep
       ansible.builtin.import_role:
         name: joulelab.storage.sweep
-        tasks_from: collect
+      vars:
+        __sweep_only: [open, report]

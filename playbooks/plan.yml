@@ -12,4 +12,5 @@
     - name: Plan a sweep
       ansible.builtin.import_role:
         name: joulelab.storage.sweep
-        tasks_from: plan
+      vars:
+        __sweep_only: [open, survey, plan]

@@ -12,4 +12,5 @@
     - name: Provision the nodes
       ansible.builtin.import_role:
         name: joulelab.storage.sweep
-        tasks_from: provision
+      vars:
+        __sweep_only: [survey, provision]

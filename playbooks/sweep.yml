@@ -12,4 +12,3 @@
     - name: Sweep the nodes
       ansible.builtin.import_role:
         name: joulelab.storage.sweep
-        tasks_from: "{{ 'plan' if ansible_check_mode else 'main' }}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import runpy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,18 +23,7 @@ _INTRODUCTION = """# Reference
 Installed, each runs as `ansible-playbook -i INVENTORY joulelab.storage.NAME`; in a checkout, as `playbooks/NAME.yml`.
 Relative paths start at the directory that you run from.
 """
-_ABOUT_STEPS = """### Steps of a sweep
-
-The roles call these in a fixed order, and most rely on what an earlier one found in the same playbook run. In your own
-playbooks, use the roles. `sweep_step` is private and may change in any release. The role `sweep` uses it in place of
-the other `sweep_` modules, which keep working.
-"""
-STEPS = {
-    *(f"sweep_{step}" for step in ("login", "open", "plan", "runner", "status", "step", "tally", "wait")),
-    *(f"meters_{step}" for step in ("check", "collect", "describe", "spool")),
-    *("telegraf_agent", "telegraf_service", "telegraf_spool", "influxdb_server", "influxdb_service"),
-    *("dashboard_publish", "inventory_check", "recommendation_info", "uninstall"),
-}
+_PRIVATE = "Private to the collection's roles."
 
 
 def _cell(text: Any) -> str:
@@ -117,24 +105,16 @@ def _usage(role: Path) -> Iterator[str]:
             yield f"{title}: {', '.join(f'`{name}`' for name in names)}.\n"
 
 
-def _fragment(name: str) -> dict[str, Any]:
-    file, section, *_rest = [*name.split(".")[2:], "documentation"]
-    fragments = runpy.run_path(str(ROOT / f"plugins/doc_fragments/{file}.py"))["ModuleDocFragment"]
-    return yaml.safe_load(getattr(fragments, section.upper()))
-
-
 def _modules() -> Iterator[str]:
     yield "## Modules\n\n`ansible-doc joulelab.storage.NAME` gives each one's options, examples and results.\n"
-    rows = {}
-    for path in sorted(ROOT.glob("plugins/modules/*.py")):
-        page = yaml.safe_load(path.read_text().split('"""')[1])
-        parts = [page, *map(_fragment, page.get("extends_documentation_fragment", []))]
-        options = ", ".join(f"`{name}`" for part in parts for name in part.get("options") or {})
-        rows[path.stem] = [f"`{page['module']}`", page["short_description"], options]
-    heads = ["Module", "Purpose", "Options"]
-    yield from _table(heads, [row for name, row in rows.items() if name not in STEPS])
-    yield _ABOUT_STEPS
-    yield from _table(heads, [rows[name] for name in sorted(STEPS)])
+    pages = [yaml.safe_load(path.read_text().split('"""')[1]) for path in sorted(ROOT.glob("plugins/modules/*.py"))]
+    rows = [
+        [f"`{page['module']}`", page["short_description"], ", ".join(f"`{name}`" for name in page["options"])]
+        for page in pages
+        if not _cell(page["description"]).startswith(_PRIVATE)
+    ]
+    yield from _table(["Module", "Purpose", "Options"], rows)
+    yield "The collection's other modules are private to its roles, and may change in any release.\n"
 
 
 def render() -> str:

@@ -12,6 +12,8 @@ from ..plugin_utils._report import dashboard
 
 
 class ActionModule(Action):
+    ARGUMENTS = {"bundle": {"type": "str", "required": True}}
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         points = list(dashboard.points(Bundle.open(user_path(arguments["bundle"]))))
         try:

@@ -11,6 +11,12 @@ from ..plugin_utils._report.results import Results
 
 
 class ActionModule(Action):
+    ARGUMENTS = {
+        "path": {"type": "str", "required": True},
+        "bundles": {"type": "list", "elements": "str"},
+        "paper": {"type": "raw", "default": True},
+    }
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         directory = user_path(arguments["path"])
         results = Results.load(directory, [user_path(path) for path in arguments["bundles"] or [directory]])

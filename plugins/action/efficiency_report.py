@@ -22,6 +22,12 @@ def _commands(results: Results, directory: Path, variables: dict[str, Any], publ
 
 
 class ActionModule(Action):
+    ARGUMENTS = {
+        "path": {"type": "str", "required": True},
+        "bundles": {"type": "list", "elements": "str"},
+        "page": {"type": "bool", "default": True},
+    }
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         directory = user_path(arguments["path"])
         results = Results.load(directory, [user_path(path) for path in arguments["bundles"] or [directory]])

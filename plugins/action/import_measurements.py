@@ -10,6 +10,12 @@ from ..plugin_utils._paths import user_path
 
 
 class ActionModule(Action):
+    ARGUMENTS = {
+        "source": {"type": "str", "required": True},
+        "bundle": {"type": "str"},
+        "results_dir": {"type": "str", "default": "results"},
+    }
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._importing import importer
 

@@ -26,6 +26,8 @@ _FOR_DEFAULTS = {
 
 
 class ActionModule(Action):
+    ARGUMENTS = {"switches": {"type": "list", "elements": "str", "default": []}}
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         types = {**_types_in_specs(), **_FOR_DEFAULTS, **dict.fromkeys(arguments["switches"], "bool")}
         unknown = set()

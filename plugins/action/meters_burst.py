@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from ..module_utils._model.errors import JoulelabError
 from ..plugin_utils._ansible.host_action import HostAction
-from ..plugin_utils._ansible.meters import AGENTS, BURSTS
 from ..plugin_utils._meters import bursts
+from ..plugin_utils._sweeping import state
 
 
 class ActionModule(HostAction):
+    ARGUMENTS = {"seconds": {"type": "float", "default": 15}}
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         node, seconds = variables["inventory_hostname"], arguments["seconds"]
         if not 1 <= seconds <= 600:
@@ -20,9 +23,6 @@ class ActionModule(HostAction):
         result = self._low_level_execute_command(bursts.SCRIPT.format(rest_s=seconds * 2 / 3, busy_s=seconds))
         if result["rc"] or result["stderr"].count("not found"):
             raise JoulelabError(f"Could not load the CPUs of {node}: {result['stderr'].strip()}")
-        agent = self.workspace.get(AGENTS["node"], node)
         times = [float(word) for word in result["stdout"].split()[-3:]]
-        self.workspace.put(
-            BURSTS, bursts.Burst(times=times, clock_offset_s=agent["clock_offset_s"] if agent else 0), node
-        )
+        state.update_node(self.workspace, node, burst=bursts.Burst(times=times, clock_offset_s=times[-1] - time.time()))
         return {}

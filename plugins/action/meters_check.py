@@ -2,47 +2,47 @@
 
 from __future__ import annotations
 
-from typing import Any
+import time
 
 from ..module_utils._bundle.names import meter_from
 from ..module_utils._model.errors import JoulelabError
+from ..module_utils._model.maps import ModuleArguments, ModuleResult, Variables
 from ..plugin_utils._ansible.host_action import HostAction
-from ..plugin_utils._ansible.meters import AGENTS, BURSTS, database
+from ..plugin_utils._ansible.meters import database
 from ..plugin_utils._meters import bursts, schema
-from ..plugin_utils._meters.trial import Trial
-from ..plugin_utils._sweeping.state import METERS
+from ..plugin_utils._meters.check import MeterCheck
+from ..plugin_utils._sweeping import state
 
 
 class ActionModule(HostAction):
-    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        polled = arguments["agent"] == "collector"
-        if self.workspace.get(METERS, variables["inventory_hostname"]) is None:
-            raise JoulelabError("No meter is described. Include the role meters with tasks_from: describe first.")
-        meters = {}
-        for host in variables["ansible_play_hosts"] if polled else [variables["inventory_hostname"]]:
-            for record in self.workspace.get(METERS, host) or []:
-                meter = meter_from(record)
-                if schema.polled_by_collector(meter) == polled:
-                    meters[meter.id] = meter
+    ARGUMENTS = {
+        "agent": {"type": "str", "choices": ["node", "collector"], "required": True},
+        "runtime_dir": {"type": "str", "required": True},
+    }
+
+    def perform(self, arguments: ModuleArguments, variables: Variables) -> ModuleResult:
+        polled, own = arguments["agent"] == "collector", state.of_node(self.workspace, variables["inventory_hostname"])
+        if "meters" not in own:
+            raise JoulelabError("Telegraf is not attached. Include the role meters with tasks_from: attach first.")
+        hosts = variables["ansible_play_hosts"] if polled or "burst" in own else []
+        nodes = {host: state.of_node(self.workspace, host) for host in hosts}
+        listed = (meter_from(record) for node in (nodes.values() if polled else [own]) for record in node["meters"])
+        meters = {meter.id: meter for meter in listed if schema.polled_by_collector(meter) == polled}
         if not meters:
             return {"watts": {}}
 
-        def ask() -> dict[str, Any]:
+        def ask() -> ModuleResult:
             return self.module("telegraf_spool", variables, runtime_dir=arguments["runtime_dir"])
 
-        host = "" if polled else variables["inventory_hostname"]
-        telegraf = arguments["telegraf"] or self.workspace.get(AGENTS[arguments["agent"]], host)
-        if not telegraf:
-            raise JoulelabError("Telegraf is not attached. Include the role meters with tasks_from: attach first.")
-        trial = Trial(database(self), telegraf, ask)
-        tried = list(meters.values())
-        loads = {node: burst for node in variables["ansible_play_hosts"] if (burst := self.workspace.get(BURSTS, node))}
+        telegraf, tried = ask(), list(meters.values())
+        offset_s = telegraf["now"] - time.time()
+        check = MeterCheck(database(self), {"started_at": telegraf["started_at"], "clock_offset_s": offset_s}, ask)
+        watts, warnings = check.run(tried), list[str]()
+        loads = {name: node["burst"] for name, node in nodes.items() if "burst" in node}
         if not loads:
-            return {"watts": trial.run(tried), "warnings": trial.watch(tried)}
-        ask()
-        watts, warnings, offset_s = trial.run(tried), [], telegraf["clock_offset_s"]
+            return {"watts": watts, "warnings": check.watch(tried)}
         since = min(burst["times"][0] - burst["clock_offset_s"] for burst in loads.values()) + offset_s
-        for name, samples in trial.samples(tried, since).items():
+        for name, samples in check.samples(tried, since).items():
             line, doubts = bursts.describe(meters[name], samples, loads, offset_s)
             self.say(line)
             warnings += doubts

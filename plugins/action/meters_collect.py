@@ -12,6 +12,8 @@ from ..plugin_utils._paths import user_path
 
 
 class ActionModule(Action):
+    ARGUMENTS = {"bundle": {"type": "str", "required": True}}
+
     _supports_check_mode = False
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from ..module_utils._bundle.bundle import Bundle
 from ..module_utils._model.errors import JoulelabError
 from ..module_utils._system import files
 from ..plugin_utils._ansible.host_action import HostAction
-from ..plugin_utils._ansible.meters import SPOOLED
 from ..plugin_utils._collecting import spools
 from ..plugin_utils._collecting.spans import Spans
 from ..plugin_utils._meters import schema
@@ -21,6 +20,12 @@ _OFFSET_ERROR_S = 1  # the collector's own clock readings, which widen the spans
 
 
 class ActionModule(HostAction):
+    ARGUMENTS = {
+        "bundle": {"type": "str", "required": True},
+        "agent": {"type": "str", "choices": ["node", "collector"], "required": True},
+        "runtime_dir": {"type": "str", "required": True},
+    }
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         bundle = Bundle.open(user_path(arguments["bundle"]))
         spans, polled = Spans(bundle), arguments["agent"] == "collector"
@@ -34,9 +39,6 @@ class ActionModule(HostAction):
         start = min(wanted)[0] - (spools.CLOCK_REACH_S if polled else 0)
         end = max(end for _start, end in wanted) + (_OFFSET_ERROR_S if polled else 0)
         delay_s = max(map(schema.delay_s, meters), default=0) + 0.2
-        held = None if polled else self.workspace.get(SPOOLED, host)
-        if held and held[0] <= start and end + delay_s <= held[1]:
-            return {}
         try:
             span = {"start": start, "end": end, "delay_s": delay_s}
             result = self.module("telegraf_spool", variables, runtime_dir=arguments["runtime_dir"], **span)

@@ -18,6 +18,12 @@ from ..plugin_utils._paths import user_path
 
 
 class ActionModule(Action):
+    ARGUMENTS = {
+        "settings": {"type": "dict", "required": True},
+        "results_dir": {"type": "str", "default": "results"},
+        "state": {"type": "str", "choices": ["present", "absent"]},
+    }
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         checked = settings.document(arguments["settings"])
         results_dir = user_path(arguments["results_dir"])

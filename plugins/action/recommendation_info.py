@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from ..module_utils._analysis import applicable
 from ..module_utils._analysis.knobs import CURRENT
@@ -49,7 +49,7 @@ def _unchanged(outcome: str) -> dict[str, Any]:
 
 
 class ActionModule(Action):
-    ARGUMENTS: ClassVar[dict[str, Any]] = {
+    ARGUMENTS = {
         "bundle": {"type": "str", "required": True},
         "accept_estimate": {"type": "bool", "default": False},
     }

@@ -28,7 +28,7 @@ from ansible.plugins.callback.default import CallbackModule as Default
 _OUTPUT_KEYS = ("module_stderr", "module_stdout", "stderr", "stdout")
 # These change only our own records, or start a runner that ends with the sweep.
 _PLUMBING = (
-    *("sweep_step", "sweep_plan", "sweep_runner", "sweep_tally", "meters_collect", "meters_spool"),
+    *("experiment_plan", "runner_control", "bundle_complete", "meters_collect"),
     *("import_measurements", "efficiency_summary", "efficiency_report", "efficiency_paper", "dashboard_publish"),
 )
 
@@ -41,7 +41,7 @@ def _parts(result: Any) -> tuple[Any, dict[str, Any]]:
 def _is_plumbing(task: Any) -> bool:
     """A service with a lease is an embedded one, which ends with the sweep."""
     action = task.action.rpartition(".")[2]
-    return action in _PLUMBING or (action in ("influxdb_server", "telegraf_agent") and bool(task.args.get("lease")))
+    return action in _PLUMBING or (action == "background_service" and bool(task.args.get("lease")))
 
 
 class CallbackModule(Default):

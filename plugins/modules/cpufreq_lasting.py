@@ -13,8 +13,6 @@ description:
     O(state=absent) returns to it.
 version_added: 1.0.0
 author: The joulelab.storage maintainers (@joulelab)
-extends_documentation_fragment:
-  - joulelab.storage._services.step
 options:
   setting:
     description: The options of M(joulelab.storage.cpufreq).
@@ -73,8 +71,9 @@ from ..module_utils._provision.changes import Changes, conclude
 def configure(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
     root = Path(options["sysfs"])
     if options["state"] == "absent":
-        return dict(zip(("unit", "faults"), lasting.remove(root, changes)))
-    return {"unit": lasting.install(root, options["setting"], base64.b64decode(options["program"]), changes)}
+        return {"faults": lasting.remove(root, changes)}
+    lasting.install(root, options["setting"], base64.b64decode(options["program"]), changes)
+    return {}
 
 
 def main() -> None:
@@ -84,7 +83,6 @@ def main() -> None:
             "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
             "sysfs": {"type": "path", "default": "/sys"},
             "program": {"type": "str"},
-            "step": {"type": "str", "choices": ["all", "plan", "verify"], "default": "all"},
         },
         supports_check_mode=True,
     )

@@ -6,52 +6,20 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: telegraf_spool
 short_description: Read a running Telegraf's spool and errors
-version_added: 1.0.0
-description:
-  - Makes Telegraf write what it holds, and returns its errors and the spooled points of a stretch of time.
+description: Private to the collection's roles. It first makes Telegraf write what it holds.
+author: The joulelab.storage maintainers (@joulelab)
 options:
-  runtime_dir:
-    description: The directory in memory under which the service writes.
-    type: path
-    required: true
-  start:
-    description: The first time wanted, in epoch seconds.
-    type: float
-  end:
-    description: The last time wanted. The module waits for it, for at most two minutes.
-    type: float
-  delay_s:
-    description: How long a sample may take to reach Telegraf.
-    type: float
-    default: 0
-author:
-  - The joulelab.storage maintainers (@joulelab)
+  runtime_dir: {description: Telegraf's directory in memory., type: path, required: true}
+  start: {description: The first time wanted in epoch seconds., type: float}
+  end: {description: The last time wanted. The module waits for it for up to two minutes., type: float}
+  delay_s: {description: How long a sample may take to reach Telegraf., type: float, default: 0}
 """
 
-EXAMPLES = r"""
-- name: Ask Telegraf for its errors
-  joulelab.storage.telegraf_spool:
-    runtime_dir: /run/joulelab
-"""
-
-RETURN = r"""
-running:
-  description: Whether Telegraf runs.
-  type: bool
-  returned: success
-errors:
-  description: The errors in its log, newest first.
-  type: list
-  returned: success
-points:
-  description: Line protocol, compressed with gzip, in base64.
-  type: str
-  returned: with O(start) and O(end)
-"""
+EXAMPLES = ""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._provision.services import spool
+from ..module_utils._provision import spool
 from ..module_utils._system.module_exit import finish
 
 

@@ -5,7 +5,6 @@ Ansible runs every task in a new process, and its variables would expose secrets
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import sys
@@ -13,12 +12,9 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from ..module_utils._bundle.bundle import file_name
-from ..module_utils._system import files
 
-T = TypeVar("T")
 PRIVATE = "private"  # the folder for records that hold a login
 _REMOVER = """import select, shutil, signal, sys
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -26,13 +22,6 @@ select.select([0], [], [])
 for path in sys.argv[1:]:
     shutil.rmtree(path, ignore_errors=True)
 """
-
-
-@dataclass(frozen=True)
-class Slot(Generic[T]):
-    """The name under which one kind of record is kept, for the lab or for each host. The record must be JSON."""
-
-    name: str
 
 
 @dataclass(frozen=True)
@@ -54,12 +43,3 @@ class Workspace:
 
     def path(self, name: str, host: str = "") -> Path:
         return self.directory / name / f"of-{file_name(host)}"
-
-    def get(self, slot: Slot[T], host: str = "") -> T | None:
-        path = self.path(slot.name, host)
-        return files.read_json(path) if path.exists() else None
-
-    def put(self, slot: Slot[T], record: T | None, host: str = "") -> None:
-        path = self.path(slot.name, host)
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        path.write_text(json.dumps(record))

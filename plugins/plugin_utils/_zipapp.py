@@ -6,14 +6,18 @@ from ..module_utils._system import archive
 from ._paths import COLLECTION_ROOT
 
 _SOURCE = COLLECTION_ROOT / "plugins" / "module_utils"
-_LEFT_OUT = ("_analysis", "_provision", "_removal")  # only modules use these, and Ansible ships them itself
+_LEFT_OUT = (
+    "_analysis",
+    "_embedded",
+    "_provision",
+    "_removal",
+)  # only modules use these, and Ansible ships them itself
 
 
 def build(main: str) -> bytes:
     """A zipapp that calls `main`, given as "joulelab.package.module:function"."""
     module, function = main.split(":")
-    start = "from joulelab._system.zipped import compile_once\ncompile_once()\n"
-    members = {"__main__.py": f"{start}from {module} import {function}\nraise SystemExit({function}())\n".encode()}
+    members = {"__main__.py": f"from {module} import {function}\nraise SystemExit({function}())\n".encode()}
     members["joulelab/__init__.py"] = b""
     for path in _SOURCE.rglob("*.py"):
         if (name := path.relative_to(_SOURCE)).parts[0] not in _LEFT_OUT:

@@ -1,19 +1,19 @@
 """Real snmpd, ipmi_sim, Mosquitto and InfluxDB on loopback."""
 
+import json
 import os
 import platform
+import secrets
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from unittest import mock
 
 import yaml
 
+from ansible_collections.joulelab.storage.plugins.module_utils._embedded import influxdb
 from ansible_collections.joulelab.storage.plugins.module_utils._influx.client import Client
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.services import control, influxdb
-from ansible_collections.joulelab.storage.plugins.module_utils._system import files
-from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.influx import server
+from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.influx import users
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.telegraf.program import Program
 from support.ansible import ROOT
 from support.machine import free_port, wait_for
@@ -100,43 +100,53 @@ def publish(broker, topic, message, *options):
 
 
 class Influx:
-    """InfluxDB in the system form, with logins, but never as a unit or another user of this machine."""
+    """InfluxDB as a user would have it, with logins. It is never a unit, or another user, of this machine."""
 
-    def __init__(self, folder, **options):
-        port = free_port()
-        self.home = folder / "home"
-        self.options = {
-            **dict.fromkeys(("lease", "user", "tls", "tls_certificate", "tls_key", "tls_ca", "self_signed", "verify")),
-            "program": influxdb.unpacked(CACHE),
-            "runtime_dir": str(folder / "run"),
-            "home": str(self.home),
-            "database": "lab's power",
-            "bind_address": "127.0.0.1",
-            "port": port,
-            "authentication": True,
-            "hosts": ["127.0.0.1"],
-            **options,
-        }
-        self.url = f"{'https' if self.options['tls'] else 'http'}://127.0.0.1:{port}"
+    def __init__(self, folder, tls=False, bind_address="127.0.0.1"):
+        self.home, self.database, port = folder / "home", "lab's power", free_port()
+        self.url = f"{'https' if tls else 'http'}://{bind_address}:{port}"
+        self.credentials = {user: secrets.token_hex(8) for user in ("admin", "node", "reader")}
+        self.options = {"runtime_dir": folder / "run", "home": self.home, "url": self.url, "user": None}
+        self.options["program"] = influxdb.unpacked(CACHE)
+        self.home.mkdir(parents=True)
+        certificate, key = self.home / "certificate.pem", self.home / "key.pem"
+        if tls:
+            argv = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=lab", "-keyout", key]
+            argv += ["-addext", f"subjectAltName=IP:{bind_address}", "-out", certificate]
+            subprocess.run(argv, check=True, capture_output=True)
+            self.credentials["ca"] = certificate.read_text()
+        data = {name: json.dumps(str(self.home / "data" / name)) for name in ("meta", "data", "wal")}
+        (self.home / "influxdb.conf").write_text(
+            f'''reporting-enabled = false
+            reporting-disabled = true
+            bind-address = "127.0.0.1:0"
+            [meta]
+            dir = {data["meta"]}
+            [data]
+            dir = {data["data"]}
+            wal-dir = {data["wal"]}
+            [monitor]
+            store-enabled = false
+            [http]
+            bind-address = "{bind_address}:{port}"
+            auth-enabled = true
+            https-enabled = {json.dumps(tls)}
+            https-certificate = "{certificate}"
+            https-private-key = "{key}"
+            '''
+        )
 
-    def ensure(self, state="started", check_mode=False):
-        options = {**self.options, "state": state, "config": server.config(self.options)}
-        with mock.patch.object(control, "has_systemd", lambda: False):
-            result = influxdb.ensure(options, check_mode)
-            if "wants_certificate" in result:
-                return influxdb.ensure(options | server.self_signed(result["wants_certificate"]), check_mode)
-            return result
-
-    @property
-    def credentials(self):
-        return files.read_json(self.home / "credentials.json")
+    def ensure(self):
+        """Returns whether anything changed."""
+        started = influxdb.start(influxdb.describe(self.options), self.options, None)["changed"]
+        return users.create(self.client(), self.credentials) or started
 
     def client(self, user="admin"):
-        return Client(self.url, self.options["database"], user, self.credentials[user], ca=self.credentials.get("ca"))
+        return Client(self.url, self.database, user, self.credentials[user], ca=self.credentials.get("ca"))
 
     def __enter__(self):
         self.ensure()
         return self
 
     def __exit__(self, *error):
-        self.ensure("absent")
+        influxdb.describe(self.options).remove(check_mode=False)

@@ -16,7 +16,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._model.meter impo
 from ansible_collections.joulelab.storage.plugins.module_utils._runner.paths import RunnerPaths, of_share
 from ansible_collections.joulelab.storage.plugins.module_utils._system import mounts
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import shares
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import planning, state, tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion, planning, state
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.wiring import Network
 from support import loop
 from support.machine import processes_naming, wait_for
@@ -147,7 +147,7 @@ class NetworkLab(ExitStack):
         for _host, visit in self._visits(workspace):
             visit.fetch()
             visit.release()
-        self.missing = tally.conclude(self.base / "bundle")[1]
+        self.missing = completion.conclude(self.base / "bundle")[1]
         self.bundle = Bundle.open(self.base / "bundle")
         self.summary = summarize([self.bundle])
         return self.summary.runs

@@ -21,7 +21,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._runner.paths imp
 from ansible_collections.joulelab.storage.plugins.module_utils._system.processes import ProcessTree
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import settings
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import controller, opening, planning, state
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.visit import Visit
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.nodes import RemoteNode
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.wiring import Network
 from ansible_collections.joulelab.storage.plugins.plugin_utils._workspace import Workspace
 from support import fake_cpufreq
@@ -66,11 +66,11 @@ class Node:
         return self.meters, []
 
     def visit(self, workspace):
-        return Visit(workspace, self, self.name, str(self.home.state), str(self.home.runtime))
+        return RemoteNode(workspace, self, self.name, str(self.home.state), str(self.home.runtime))
 
     def ask(self, state, **extra):
         request = {"state_dir": self.home.state, "runtime_dir": self.home.runtime, "node": self.name, "sweep": "bundle"}
-        request |= {"holder": "tester", "controller": controller.identity(), "programs": []}
+        request |= {"holder": "tester", "controller": controller.identity()}
         return self.call_runner({**request, "state": state, **extra})
 
     @property
@@ -115,7 +115,7 @@ def opened(base, experiment, resuming=False, **options):
     if experiment and not is_path:
         needs = {"knobs": list(experiment.levels), "programs": ["hdparm", "nginx", "wrk", *settings.needs(experiment)]}
         plans.save(workspace.path("experiment"), Plan(experiment))
-        workspace.put(state.OPENED, {**state.opened(workspace), **needs})
+        state.update_sweep(workspace, opened={**state.opened(workspace), **needs})
     return workspace
 
 

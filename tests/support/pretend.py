@@ -8,7 +8,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle im
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.stints import Stints
 from ansible_collections.joulelab.storage.plugins.module_utils._model.meter import Meter
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import planning, tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion, planning, state
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.jobs import Network
 from support.bundles import EPOCH, write_table
 from support.node import Node, lab_of, opened
@@ -42,17 +42,18 @@ class PretendLab:
         workspace = opened(self.base, experiment, self.path.exists(), **options)
         totals, text = planning.show(workspace, self.lab, will_provision=True, list_runs=False)
         self.said.append(text)
-        due = totals["runs"] and planning.commit(workspace, self.lab, _NETWORK)
+        if due := totals["runs"]:
+            planning.commit(workspace, self.lab, _NETWORK)
         while due:
             plan = plans.latest(self.path)
-            assert [node for node in self.lab.nodes if workspace.path("jobs", node).exists()] == list(plan.working())
+            assert [node for node in self.lab.nodes if workspace.path(state.JOBS, node).exists()] == [*plan.working()]
             for node, group in plan.working().items():
                 self._run(plan, node, [step for step in group.steps if step.belongs_to(node)])
             if plan.attempt == batches:
                 break
             due, text = planning.next_batch(workspace, self.lab, _NETWORK)
             self.said.append(text)
-        return tally.conclude(self.path)[1]
+        return completion.conclude(self.path)[1]
 
     def _run(self, plan, node, steps):
         records, samples, stints = [], [], Stints(plan.attempt)

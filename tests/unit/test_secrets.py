@@ -2,11 +2,11 @@
 
 import pytest
 
+from ansible_collections.joulelab.storage.plugins.module_utils._embedded.service import Service
 from ansible_collections.joulelab.storage.plugins.module_utils._influx import clock
 from ansible_collections.joulelab.storage.plugins.module_utils._influx.client import Client
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.services import spool
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.services.service import Service
+from ansible_collections.joulelab.storage.plugins.module_utils._provision import spool
 from ansible_collections.joulelab.storage.plugins.plugin_utils._nightly import launcher, settings
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import shares
 from support.machine import free_port
@@ -24,7 +24,7 @@ from support.meter_devices import Web, serving
     ],
 )
 def test_lines_of_telegrafs_log(tmp_path, line, shown):
-    log = Service("telegraf", "", tmp_path, None).log
+    log = Service("telegraf", tmp_path).directory / "log"
     log.parent.mkdir(parents=True)
     log.write_text(f"2026-01-01T00:00:00Z E! {line}\n")
     assert spool.read(str(tmp_path), None, None, 0)["errors"] == [shown]

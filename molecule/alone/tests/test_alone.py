@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._influx.client import Client
-from support import fake_cpufreq, meter_daemons
+from support import fake_cpufreq
 from support.machine import wait_for
 
-ROLE, MODULES = (Path(__file__).parents[1] / name for name in ("converge.yml", "modules.yml"))
+ROLE = Path(__file__).parents[1] / "converge.yml"
 # Without what running services write by themselves.
 STATE = """find /etc /var/lib/joulelab* /usr/local /opt /mnt -name spool -prune -o -name data -prune -o \
 -type f -print0 | sort -z | xargs -0 md5sum /dev/disk/by-id/*"""
@@ -104,20 +104,32 @@ def test_cpufreq(container, converge):
     assert container("node1").service("joulelab-cpufreq").is_enabled
 
 
-def test_the_modules_work_without_their_roles(container, play):
-    node, units = container("node1"), ("direct", "joulelab-influxdb", "joulelab-cpufreq")
-    meter_daemons.fetch_programs()
-    for name, path in {"telegraf": meter_daemons.built_telegraf(), "influxd": meter_daemons.CACHE / "influxd"}.items():
-        subprocess.run(["podman", "cp", path, f"{node.backend.name}:/opt/{name}"], check=True)
-    assert "changed=3" in play(MODULES)
-    assert "changed=0" in play(MODULES)
-    assert all(node.service(unit).is_enabled for unit in units)
-    assert all(node.service(unit).is_running for unit in units[:2])
-    assert credentials(node)["self_signed_for"] == ["127.0.0.1"]
+def test_influxdb_leaves_a_port_that_is_in_use_to_its_owner(play):
+    other = {"influxdb_home": "/var/lib/second", "services_runtime_dir": "/run/second"}
+    assert "set influxdb_url to use it" in play(ROLE, test_role="influxdb", succeeds=False, **other)
 
-    assert "changed=3" in play(MODULES, test_state="absent")
-    assert not [unit for unit in units if node.file(f"/etc/systemd/system/{unit}.service").exists]
-    assert not node.run("pgrep --uid direct").stdout
+
+def test_without_systemd_both_are_background_processes_of_their_accounts(container, play):
+    machines = {"influxdb": container("store"), "telegraf": container("node1")}
+    for role in ("telegraf", "influxdb"):
+        play(ROLE, test_role=role, **{f"{role}_state": "absent"})
+    for role, machine in machines.items():
+        assert not machine.file(f"/etc/systemd/system/joulelab-{role}.service").exists
+        assert not machine.user(f"joulelab-{role}").exists
+        machine.check_output("mv /run/systemd/system /run/systemd/hidden")  # how a program tells that systemd runs
+    try:
+        for role, machine in machines.items():
+            play(ROLE, test_role=role)
+            assert machine.run(f"pgrep --uid joulelab-{role}").succeeded
+            assert not machine.file(f"/etc/systemd/system/joulelab-{role}.service").exists
+        assert "changed=0" in play(ROLE, test_role="telegraf")
+        wait_for(lambda: reader(container).execute("SELECT * FROM power WHERE time > now() - 3s"))
+        for role in ("telegraf", "influxdb"):
+            play(ROLE, test_role=role, **{f"{role}_state": "absent"})
+            assert not machines[role].run(f"pgrep {role[:6]}").succeeded
+    finally:
+        for machine in machines.values():
+            machine.check_output("mv /run/systemd/hidden /run/systemd/system")
 
 
 def test_storage_server_installs_samba_and_shares_nothing(container, converge):

@@ -1,4 +1,4 @@
-"""A sweep passes provisioning by only for as long as that would change nothing."""
+"""A sweep puts right what has changed since provisioning."""
 
 import pytest
 
@@ -18,18 +18,6 @@ def sweep(play, tmp_path):
 @pytest.fixture(scope="module", autouse=True)
 def _provisioned(play):
     play("provision", "--limit=node1")
-
-
-def test_a_current_node_is_logged_in_to_twice_before_its_runner_starts(container, sweep):
-    node = container("node1")
-    began = node.check_output("date +%s.%6N")
-
-    assert "Prepare the disks" not in sweep()
-
-    journal = node.check_output(f"journalctl --since=@{began} --output=cat")
-    before, started, _after = journal.partition("Started joulelab-runner")
-    assert started
-    assert before.count("BECOME-SUCCESS") == 2
 
 
 def test_an_edited_unit_is_put_right(container, sweep):

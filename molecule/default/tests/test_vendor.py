@@ -66,7 +66,7 @@ def test_only_the_pinned_key_installs_the_package_whose_own_service_stays_off(co
     assert not node.package("telegraf").is_installed
 
     provision(play, **vendor)
-    assert node.file("/etc/systemd/system/joulelab-telegraf.service").contains("ExecStart=/usr/bin/telegraf")
+    assert node.file("/etc/systemd/system/joulelab-telegraf.service").contains('ExecStart="/usr/bin/telegraf"')
     assert node.service("joulelab-telegraf").is_running
     assert not node.service("telegraf").is_running
     assert not node.service("telegraf").is_enabled

@@ -125,7 +125,7 @@ def test_nothing_of_ours_is_left_but_results_and_provisioning_works_again(contai
     before = [all_of_ours(container(name)) for name in HOSTS]
 
     shown = play("remove", "--check", joulelab_sysfs=f"{SYSFS}2")
-    assert "stop and disable joulelab-influxdb.service" in shown
+    assert "Stop and disable joulelab-influxdb" in shown
     assert "unmount /mnt/joulelab/ssd" in shown
     assert [all_of_ours(container(name)) for name in HOSTS] == before
 

@@ -88,7 +88,7 @@ class Claim(TypedDict, total=False):
 
 
 class Request(TypedDict, total=False):
-    """The options of the module sweep_runner."""
+    """The options of the module runner."""
 
     state: str
     state_dir: str
@@ -98,7 +98,6 @@ class Request(TypedDict, total=False):
     holder: str
     controller: str
     dead_controller: str | None
-    programs: list[str]
     collected: list[int]
     options: dict[str, str | bool]
     payload: str
@@ -109,7 +108,6 @@ class Answer(TypedDict, total=False):
     running: bool
     held_by: Claim | None
     status: Status
-    programs: list[str]
     archive: str
     collected: list[int]
     summary: str

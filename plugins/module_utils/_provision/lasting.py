@@ -18,15 +18,36 @@ from .._system.files import read_text
 from .boot import formats
 from .changes import Changes
 from .cpu import set_now
-from .services import unit
 
-NAME = "joulelab-cpufreq"
+NAME = "joulelab-cpufreq.service"
 SETTING = Path("/etc/joulelab/cpufreq.json")
 PROGRAM = Path("/usr/local/lib/joulelab/cpufreq.pyz")
 ORIGINAL = Path("/var/lib/joulelab-cpufreq/original.json")
 # cpufrequtils reads this at boot, and so does Armbian. Without it, the package sets ondemand.
 DEFAULTS = Path("/etc/default/cpufrequtils")
 INERT = 'ENABLE="false"\n'
+_UNIT = """\
+[Unit]
+Description=Lasting CPU setting from joulelab.storage
+After=cpufrequtils.service loadcpufreq.service cpupower.service raspi-config.service
+After=armbian-hardware-optimize.service tuned.service
+PartOf=tuned.service
+StartLimitIntervalSec=120
+StartLimitBurst=5
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStartPre=-/bin/sh -c "timeout 30 sh -c 'while pgrep -x armbian-hardwar; do sleep 1; done'"
+{tool}
+ExecStart={start}
+# The cpufreq driver may be a module that loads late.
+Restart=on-failure
+RestartSec=5
+
+[Install]
+WantedBy=multi-user.target tuned.service
+"""
 
 
 def _with_governor(text: str, governor: str) -> str:
@@ -57,8 +78,8 @@ def _original(root: Path, dry_run: bool) -> dict[str, Any]:
     return {"cpu": cpu, "defaults": defaults or (None if command.find("cpufreq-set") else INERT)}
 
 
-def install(root: Path, wanted: ModuleArguments, program: bytes, changes: Changes) -> unit.Unit:
-    """Set the CPUs, and return the unit that the controller is to install."""
+def install(root: Path, wanted: ModuleArguments, program: bytes, changes: Changes) -> None:
+    """Sets the CPUs, and installs the unit that sets them at boot."""
     if not daemons.has_systemd() or os.geteuid() != 0:
         raise JoulelabError("A lasting CPU setting needs systemd and root. The module cpufreq sets one until reboot.")
     governor = setting.resolve(wanted, capabilities.describe(root)).get("governor")
@@ -77,20 +98,24 @@ def install(root: Path, wanted: ModuleArguments, program: bytes, changes: Change
         files.write_json(ORIGINAL, {**original, "governor": governor})
     changes.file(DEFAULTS, defaults)
     changes.file(SETTING, text)
-    return {
-        "name": NAME,
-        "values": {"governor": governor or "", "command": systemd.command_line(sys.executable, PROGRAM, SETTING)},
-        "files": [{"dest": str(PROGRAM), "group": "root", "mode": "0644"}],
-        "installed": unit.installed(NAME),
-        "settled": PROGRAM.exists() and PROGRAM.read_bytes() == program and systemd.is_enabled(f"{NAME}.service"),
-    }
+    if not PROGRAM.exists() or PROGRAM.read_bytes() != program:
+        changes.do(f"write {PROGRAM}", files.write_bytes, PROGRAM, program, 0o644)
+    tool = f'ExecStartPre=-/bin/sh -c "command -v cpufreq-set || cpupower frequency-set --governor {governor}"'
+    start = systemd.command_line(sys.executable, PROGRAM, SETTING)
+    if changes.file(systemd.UNITS / NAME, _UNIT.format(tool=tool if governor else "", start=start)):
+        changes.do("reload systemd", command.run, "systemctl", "daemon-reload")
+    if not systemd.is_enabled(NAME):
+        changes.do(f"enable {NAME}", command.run, "systemctl", "enable", NAME)
 
 
-def remove(root: Path, changes: Changes) -> tuple[unit.Unit, list[str]]:
-    """Put the CPUs back. Returns the unit that the controller is to remove, and what could not be undone."""
-    left: unit.Unit = {"name": NAME, "installed": unit.installed(NAME)}
+def remove(root: Path, changes: Changes) -> list[str]:
+    """Puts the CPUs back, and removes the unit. Returns what could not be undone."""
+    if (systemd.UNITS / NAME).exists():
+        changes.do(f"disable {NAME}", command.run, "systemctl", "disable", "--now", NAME)
+        changes.file(systemd.UNITS / NAME, None)
+        changes.do("reload systemd", command.run, "systemctl", "daemon-reload")
     if not ORIGINAL.exists():
-        return left, []
+        return []
     original, faults = files.read_json(ORIGINAL), []
     try:
         defaults = _without_our_governor(original)
@@ -109,4 +134,4 @@ def remove(root: Path, changes: Changes) -> tuple[unit.Unit, list[str]]:
         faults.append(f"The CPUs could not be put back: {error}")
     if not faults:
         changes.do(f"remove {ORIGINAL}", ORIGINAL.unlink)
-    return left, faults
+    return faults

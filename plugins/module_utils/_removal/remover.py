@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import grp
 import os
-import pwd
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from .._provision.changes import Changes
 from .._system import command, daemons, files, mounts, systemd
 
 _SIGNATURE = "joulelab.storage"  # in each unit that we write
-# Home and shell, as the roles make them.
-_OUR_ACCOUNTS = (("/", "/bin/false"), ("/nonexistent", "/usr/sbin/nologin"))
 
 
 class Remover:
@@ -62,42 +57,7 @@ class Remover:
         if daemons.has_systemd() and not self.changes.dry_run:
             command.run("systemctl", "daemon-reload")
 
-    def account(self, name: str) -> None:
-        """One with another name, home or shell may have been there before us."""
-        account = find_account(name)
-        if not account:
-            return
-        if not is_ours(account):
-            self.left.append(f"the account {name}, which may not be ours")
-            return
-        group = next((g for g in grp.getgrall() if (g.gr_name, g.gr_gid) == (name, account.pw_gid)), None)
-        for device in _devices_of(group.gr_gid) if group else []:
-            # The group's number goes to the next that is made.
-            self.changes.do(f"give {device} to the group root", os.chown, device, -1, 0)
-        self.changes.do(f"remove the account {name}", _delete_account, name, bool(group))
-
-
-def find_account(name: str) -> pwd.struct_passwd | None:
-    with suppress(KeyError):
-        return pwd.getpwnam(name)
-    return None
-
-
-def is_ours(account: pwd.struct_passwd) -> bool:
-    return account.pw_name.startswith("joulelab-") and (account.pw_dir, account.pw_shell) in _OUR_ACCOUNTS
-
 
 def _retire(unit: str) -> None:
     command.run("systemctl", "disable", "--now", unit)
     command.run("systemctl", "reset-failed", unit, accept=(0, 1))
-
-
-def _devices_of(group: int) -> list[Path]:
-    nodes = (Path(folder, name) for folder, _folders, names in os.walk("/dev") for name in names)
-    return [node for node in nodes if not node.is_symlink() and node.is_char_device() and node.stat().st_gid == group]
-
-
-def _delete_account(name: str, with_group: bool) -> None:
-    command.run("userdel", name)
-    if with_group:
-        command.run("groupdel", name, accept=(0, 6))  # 6: userdel has taken it along

@@ -7,14 +7,13 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible import constants
-from ansible.module_utils.common.yaml import yaml_load
 from ansible.plugins.action import ActionBase
 
-from ...doc_fragments._services import ModuleDocFragment
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.maps import ModuleArguments, ModuleResult, Variables
 from .._paths import COLLECTION_ROOT
@@ -26,33 +25,13 @@ def plain(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
-def documented_options(module: str) -> dict[str, ModuleArguments]:
-    """As an argument spec."""
-    page = yaml_load((COLLECTION_ROOT / f"plugins/modules/{module}.py").read_text().split('"""')[1])
-    options = page.get("options", {})
-    for fragment in page.get("extends_documentation_fragment", []):
-        section = (fragment.partition("._services.")[2] or "documentation").upper()
-        options |= yaml_load(getattr(ModuleDocFragment, section))["options"]
-    for option in options.values():
-        option["options"] = option.pop("suboptions", None)
-    return options
-
-
-def _own_options(action: str) -> dict[str, ModuleArguments]:
-    options = documented_options(action)
-    for option in options.values():
-        if option["type"] == "path":  # it is the host's, so its module expands it
-            option["type"] = "str"
-    return options
-
-
 class Action(ActionBase):
-    """Subclasses implement perform(). Its arguments are checked against the page in plugins/modules of the same name.
+    """Subclasses implement perform(). Its arguments are checked against ARGUMENTS.
 
     They import numpy and its like inside perform(), so that a missing library ends in advice.
     """
 
-    ARGUMENTS: ClassVar[dict[str, ModuleArguments]] = {}  # only for an action that takes less than its page lists
+    ARGUMENTS: Mapping[str, ModuleArguments]
     _requires_connection = False
 
     def perform(self, arguments: ModuleArguments, variables: Variables) -> ModuleResult:
@@ -62,8 +41,7 @@ class Action(ActionBase):
         # This is a fork of Ansible. Looking for garbage among all that it inherited would copy each page of that.
         gc.freeze()
         super().run(tmp, task_vars)
-        spec = self.ARGUMENTS or _own_options(type(self).__module__.rpartition(".")[2])
-        arguments = self.validate_argument_spec(spec)[1]
+        arguments = self.validate_argument_spec(self.ARGUMENTS)[1]
         try:
             return {"changed": False, **self.perform(plain(arguments), task_vars or {})}
         except JoulelabError as error:

@@ -15,7 +15,6 @@ from ansible import context
 from ansible.parsing.splitter import parse_kv
 
 from ...module_utils._model.maps import Variables
-from ...module_utils._system import files
 from .._paths import COLLECTION_ROOT, bundle_argument, short_path
 
 # The bundle knows these.
@@ -69,14 +68,6 @@ def to_apply_and_undo(variables: Variables, bundle: Path, nodes: set[str], publi
         words = _connection(variables, given) + _extra(given)[0]
     command = shlex.join(["ansible-playbook", *words, _playbook("apply")])
     return f"{command} {bundle_argument(bundle)}", f"{command} -e undo=true"
-
-
-def after_tuning(bundle: Path) -> str:
-    """The report has given the commands."""
-    advice = files.read_json(bundle / "summary.json")["recommendations"]
-    due = any(entry["outcome"] == "change" for entry in advice)
-    ending = "until you apply the advice" if due else "and there is nothing to apply"
-    return f"Every setting is as it was found, {ending}."
 
 
 def _connection(variables: Variables, given: Variables) -> list[str]:

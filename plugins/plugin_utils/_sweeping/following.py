@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import cast
 
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.errors import JoulelabError
@@ -18,7 +18,7 @@ from ...module_utils._runner.events import HEARTBEAT_S
 from ...module_utils._runner.reboots import LONGEST_S
 from .._meters import health
 from .._meters.influx.database import Database, DatabaseError, quote
-from .._workspace import Slot, Workspace
+from .._workspace import Workspace
 from . import state
 
 _METER_CHECK_S = 10
@@ -55,8 +55,8 @@ def describe(status: Status) -> str:
 
 
 @dataclass
-class Watch:
-    """Outlasts the waiting task, which ends whenever a node must be asked and then begins again."""
+class Progress:
+    """What is known of the nodes. It is kept while the waiting task pauses for a node to be asked."""
 
     attempts: dict[str, int]  # of the nodes that are waited for
     heard: dict[str, float] = field(default_factory=dict)  # when each last gave a sign of life
@@ -69,17 +69,13 @@ class Watch:
     rounds: int = 0
 
 
-WATCH: Slot[Any] = Slot("watch")  # a Watch's fields, for this file alone to read
-
-
-def note_events(workspace: Workspace, database: Database) -> None:
-    """How the nodes are doing by their events, so that none has to be logged in to."""
-    summaries = {}
-    with suppress(JoulelabError):  # the nodes are then asked
-        for node, event in latest_events(database).items():
-            if event["kind"] != "end" and time.time() - event["time"] / 1e9 < 4 * HEARTBEAT_S:
-                summaries[node] = f"{node}: {event['sweep']}: {describe(event)}"
-    workspace.put(state.EVENTS, summaries)
+def status_by_events(database: Database, node: str) -> str | None:
+    """Says how a working node is doing, without a login. None if it sends no events."""
+    with suppress(JoulelabError):
+        event = latest_events(database).get(node)
+        if event and event["kind"] != "end" and time.time() - event["time"] / 1e9 < 4 * HEARTBEAT_S:
+            return f"{node}: {event['sweep']}: {describe(event)}"
+    return None
 
 
 def wait(
@@ -93,119 +89,120 @@ def wait(
     patience_s: float,
 ) -> list[str]:
     """Returns the nodes to ask before waiting again; none when all have ended. `commands` are shown once."""
-    answers, kept = {node: workspace.get(state.ANSWER, node) or Answer() for node in nodes}, workspace.get(WATCH)
+    answers = {node: state.of_node(workspace, node).get("answer", Answer()) for node in nodes}
+    kept = state.of_sweep(workspace).get("progress")
     running = {node: int(answer["status"]["attempt"]) for node, answer in answers.items() if answer.get("running")}
-    watch = Watch(**kept) if kept else Watch(running)
+    progress = Progress(**kept) if kept else Progress(running)
     if running and not kept:
         say(f"The nodes work on by themselves, even if this is interrupted.\n{commands}")
-    follower = Follower(watch, bundle.manifest["id"], say, silence_s, patience_s)
-    for node in watch.asked:
+    follower = Follower(progress, bundle.manifest["id"], say, silence_s, patience_s)
+    for node in progress.asked:
         follower.take_answer(node, answers[node])
-    watch.asked = follower.follow(database, bundle.live_meters)
-    workspace.put(WATCH, vars(watch) if watch.asked else None)
-    return watch.asked
+    progress.asked = follower.follow(database, bundle.live_meters)
+    state.update_sweep(workspace, progress=vars(progress) if progress.asked else None)
+    return progress.asked
 
 
 class Follower:
     def __init__(
-        self, watch: Watch, sweep: str, say: Callable[[str], None], silence_s: float, patience_s: float
+        self, progress: Progress, sweep: str, say: Callable[[str], None], silence_s: float, patience_s: float
     ) -> None:
-        self.watch, self._sweep, self._say = watch, sweep, say
+        self.progress, self._sweep, self._say = progress, sweep, say
         self._silence_s, self._patience_s = silence_s, patience_s
         self._shown: tuple[int, float] = (-1, 0.0)
-        for node in watch.attempts.keys() - watch.heard.keys():
-            watch.heard[node], watch.ask_at[node] = time.time(), time.time() + silence_s
+        for node in progress.attempts.keys() - progress.heard.keys():
+            progress.heard[node], progress.ask_at[node] = time.time(), time.time() + silence_s
 
     def take_answer(self, node: str, answer: Answer) -> None:
         """What a node said over SSH. Each login spoils a run, so they come ever more rarely."""
-        watch, now = self.watch, time.time()
-        pause_s = self._silence_s * 1.3**watch.rounds
+        progress, now = self.progress, time.time()
+        pause_s = self._silence_s * 1.3**progress.rounds
         if "running" not in answer:
             # A boot that fails is followed by another.
             patience_s = self._patience_s + (LONGEST_S if self._is_rebooting(node) else 0)
             self._tell(f"{node} sends no events and cannot be reached. Waiting {show_duration(patience_s)} for it.")
-            if now - watch.heard[node] > patience_s:
+            if now - progress.heard[node] > patience_s:
                 self._say(f"Going on without {node}.")
-                del watch.attempts[node]
-            watch.ask_at[node] = min(now + pause_s, watch.heard[node] + patience_s + 1)
+                del progress.attempts[node]
+            progress.ask_at[node] = min(now + pause_s, progress.heard[node] + patience_s + 1)
         elif answer["running"] and not answer["held_by"]:
             if not self._is_rebooting(node) and answer["status"].get("kind") != "reboot":
                 self._tell(f"{node} is at work, but its events do not arrive: Telegraf or InfluxDB is down.")
             self._update(node, answer["status"])
             # Come back when it should be done, but not over and over if it is late.
-            watch.ask_at[node] = now + max(min(pause_s, answer["status"].get("remaining_s", 0) + 2), pause_s / 8)
+            progress.ask_at[node] = now + max(min(pause_s, answer["status"].get("remaining_s", 0) + 2), pause_s / 8)
         else:
             ours = answer["status"].get("sweep") == self._sweep
             self._update(node, answer["status"] if ours else {"kind": "end", "outcome": "ended"})
-            watch.attempts.pop(node, None)
+            progress.attempts.pop(node, None)
 
     def follow(self, database: Database, meters: list[Meter]) -> list[str]:
         """Returns the nodes to ask; none when all have ended."""
-        watch, check_meters_at = self.watch, time.time() + _METER_CHECK_S
-        while watch.attempts:
+        progress, check_meters_at = self.progress, time.time() + _METER_CHECK_S
+        while progress.attempts:
             with suppress(DatabaseError):
                 self._read_events(database)
                 if time.time() > check_meters_at:
                     check_meters_at = time.time() + _METER_CHECK_S
-                    self._check_meters(database, [meter for meter in meters if watch.attempts.keys() & meter.nodes])
+                    self._check_meters(database, [meter for meter in meters if progress.attempts.keys() & meter.nodes])
             self._show_progress()
-            if any(watch.ask_at[node] < time.time() for node in watch.attempts):
-                watch.rounds += 1
-                return [node for node in watch.attempts if watch.heard[node] + self._silence_s / 2 < time.time()] or [
-                    node for node in watch.attempts if watch.ask_at[node] < time.time()
-                ]
-            time.sleep(min(_LONGEST_POLL_S, 0.2 + self._remaining_s() / 2) if watch.attempts else 0)
+            if any(progress.ask_at[node] < time.time() for node in progress.attempts):
+                progress.rounds += 1
+                return [
+                    node for node in progress.attempts if progress.heard[node] + self._silence_s / 2 < time.time()
+                ] or [node for node in progress.attempts if progress.ask_at[node] < time.time()]
+            time.sleep(min(_LONGEST_POLL_S, 0.2 + self._remaining_s() / 2) if progress.attempts else 0)
         return []
 
     def _read_events(self, database: Database) -> None:
-        watch = self.watch
+        progress = self.progress
         for node, event in latest_events(database, self._sweep).items():
-            if event["attempt"] == watch.attempts.get(node) and event["time"] != watch.stamps.get(node):
+            if event["attempt"] == progress.attempts.get(node) and event["time"] != progress.stamps.get(node):
                 if self._is_rebooting(node):
-                    watch.rebooted[node] = time.time()
+                    progress.rebooted[node] = time.time()
                 self._update(node, event)
                 silence_s = self._silence_s + (_REBOOT_S if self._is_rebooting(node) else 0)
-                watch.stamps[node], watch.ask_at[node] = event["time"], time.time() + silence_s
+                progress.stamps[node], progress.ask_at[node] = event["time"], time.time() + silence_s
                 if self._is_rebooting(node):
-                    self._tell(f"{node} reboots as planned, and will do so without further word.")
+                    self._tell(f"{node} reboots as planned, and further reboots are not announced.")
 
     def _is_rebooting(self, node: str) -> bool:
-        return self.watch.statuses.get(node, {}).get("kind") == "reboot"
+        return self.progress.statuses.get(node, {}).get("kind") == "reboot"
 
     def _update(self, node: str, status: Status) -> None:
-        if status.get("failure") and status["failure"] != self.watch.statuses.get(node, {}).get("failure"):
+        if status.get("failure") and status["failure"] != self.progress.statuses.get(node, {}).get("failure"):
             self._say(f"{node}: {status['failure']}")
-        self.watch.heard[node], self.watch.statuses[node] = time.time(), status
+        self.progress.heard[node], self.progress.statuses[node] = time.time(), status
         if status.get("kind") == "end":
-            self.watch.attempts.pop(node, None)
+            self.progress.attempts.pop(node, None)
             if status["outcome"] != "finished":
                 self._say(f"{node}: {describe(status)}")
 
     def _check_meters(self, database: Database, meters: list[Meter]) -> None:
         """A meter is silent while its node reboots, and until Telegraf has sent its first batch."""
-        away = {node for node, at in self.watch.rebooted.items() if time.time() - at < _REBOOT_S}
-        away.update(filter(self._is_rebooting, self.watch.attempts))
+        away = {node for node, at in self.progress.rebooted.items() if time.time() - at < _REBOOT_S}
+        away.update(filter(self._is_rebooting, self.progress.attempts))
         for meter in health.silent(database, [meter for meter in meters if away.isdisjoint(meter.nodes)]):
             self._tell(
                 f"The meter {meter.id} has gone silent. Runs that it misses will be invalid; resuming repeats them."
             )
 
     def _remaining_s(self) -> float:
-        statuses = [self.watch.statuses.get(node, {}) for node in self.watch.attempts]
+        statuses = [self.progress.statuses.get(node, {}) for node in self.progress.attempts]
         return max((status.get("remaining_s") or 0 for status in statuses), default=0)
 
     def _show_progress(self) -> None:
-        statuses = self.watch.statuses.values()
+        statuses = self.progress.statuses.values()
         done, total = int(sum(s.get("done") or 0 for s in statuses)), int(sum(s.get("total") or 0 for s in statuses))
         remaining_s = self._remaining_s()
-        due = time.time() - self._shown[1] > min(300, max(5, remaining_s / 20)) or not self.watch.attempts
+        due = time.time() - self._shown[1] > min(300, max(5, remaining_s / 20)) or not self.progress.attempts
         if total and done != self._shown[0] and due:
             self._shown = done, time.time()
             end = time.strftime("%a %H:%M", time.localtime(time.time() + remaining_s))
-            eta = f", about {show_duration(remaining_s)} to go (ETA {end})" if self.watch.attempts else ""
+            eta = f", about {show_duration(remaining_s)} to go (ETA {end})" if self.progress.attempts else ""
             self._say(f"[{'#' * (20 * done // total):<20}] {done} of {total} runs{eta}")
 
     def _tell(self, text: str) -> None:
-        if text not in self.watch.told:
-            self.watch.told.append(text)
+        if text not in self.progress.told:
+            self.progress.told.append(text)
             self._say(text)

@@ -1,11 +1,10 @@
-"""Packs each node's share of a plan, with the runner, for the trip to the node."""
+"""Packs each node's part of a plan together with the runner."""
 
 from __future__ import annotations
 
 import json
 import secrets
 import shutil
-from pathlib import Path
 
 from ...module_utils._knobs import stints
 from ...module_utils._model.job import Job, Maxima, Meeting
@@ -15,6 +14,7 @@ from ...module_utils._system import archive, files
 from .. import _zipapp
 from .._workspace import Workspace
 from . import wiring
+from .state import JOBS
 from .wiring import Network
 
 _LONGEST_TAIL_S = 20
@@ -22,12 +22,12 @@ _LONGEST_TAIL_S = 20
 
 def write_all(
     workspace: Workspace, sweep: str, plan: Plan, lab: Lab, maxima: dict[str, Maxima], network: Network
-) -> dict[str, Path]:
-    """One archive for each working node, so that no node's task has to read the whole plan."""
-    experiment, token, paths = plan.experiment, secrets.token_hex(16), {}
+) -> None:
+    """Writes one archive for each working node, so that no node's task has to read the whole plan."""
+    experiment, token = plan.experiment, secrets.token_hex(16)
     members = {f"job/files/{name}": data for name, data in experiment.files.items()}
     members["runner.pyz"] = _zipapp.build("joulelab._runner.cli:main")
-    shutil.rmtree(workspace.path("jobs").parent, ignore_errors=True)  # those of the batch before
+    shutil.rmtree(workspace.path(JOBS).parent, ignore_errors=True)  # those of the batch before
     use, working = experiment.network, plan.working()
     wirings = wiring.of_group(plan, plan.groups[0], lab, network, token) if working else {}
     working |= dict.fromkeys(wirings, plan.groups[0])  # a sweep over the network has one group
@@ -56,6 +56,5 @@ def write_all(
         if len(group.nodes) > 1:
             address = network.address_of(wiring.host_of(group.nodes[0], use))
             job.meeting = Meeting(nodes=group.nodes, address=address, port=network.sync_port, token=token)
-        paths[node], members["job.json"] = workspace.path("jobs", node), json.dumps(job, default=vars).encode()
-        files.write_bytes(paths[node], archive.pack(members), 0o600)
-    return paths
+        members["job.json"] = json.dumps(job, default=vars).encode()
+        files.write_bytes(workspace.path(JOBS, node), archive.pack(members), 0o600)

@@ -22,7 +22,7 @@ from .._planning.routes import NO_NETWORK
 from .._planning.shares import Inventory
 from .._planning.trial import budget_s, scale
 from .._workspace import Workspace
-from .state import INVENTORY, OPENED, Opened
+from .state import Opened, update_sweep
 
 _FILE_SERVER = COLLECTION_ROOT / "roles/tune/files/file-server.yml"
 _ONE_NIGHT = "8h"
@@ -89,8 +89,7 @@ def open_sweep(
         served=served,
         mounted=mounted,
     )
-    workspace.put(INVENTORY, inventory)
-    workspace.put(OPENED, opened)
+    update_sweep(workspace, opened=opened, inventory=inventory)
     return opened
 
 

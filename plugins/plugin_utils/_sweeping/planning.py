@@ -12,31 +12,25 @@ from ...module_utils._bundle.bundle import Bundle, exclusive
 from ...module_utils._bundle.names import meter_from
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Experiment
-from ...module_utils._model.job import Maxima
 from ...module_utils._model.node import Lab
 from ...module_utils._model.plan import Group, Plan
-from ...module_utils._model.window import JournalRecord
-from .._planning import cells, overview, resume, review, routes, schedule
+from .._planning import cells, overview, resume, review, schedule
 from .._planning.network import facts_of_share
 from .._planning.shares import Inventory
-from .._workspace import Slot, Workspace
-from . import deciding, jobs, manifest, state, tally
+from .._workspace import Workspace
+from . import completion, deciding, jobs, manifest, state
 from .opening import opened_experiment
 from .wiring import Network
-
-_BASIS: Slot[list[Any]] = Slot("what the draft rests on")
-_MAXIMA: Slot[dict[str, Maxima]] = Slot("maxima")
-_DECISIONS: Slot[list[JournalRecord]] = Slot("decisions")
-_DECIDED: Slot[list[str]] = Slot("decisions as text")
 
 
 def surveyed_lab(workspace: Workspace, reached: list[str], unreachable: list[str], hidden: list[str]) -> Lab:
     state.refuse(workspace, reached)
-    lab = Lab({name: workspace.get(state.FACTS, name) or {} for name in reached}, [], unreachable, hidden)
-    meters = (meter_from(record) for name in reached for record in workspace.get(state.METERS, name) or [])
+    sweep, nodes = state.of_sweep(workspace), {name: state.of_node(workspace, name) for name in reached}
+    lab = Lab({name: node.get("facts", {}) for name, node in nodes.items()}, [], unreachable, hidden)
+    meters = (meter_from(record) for node in nodes.values() for record in node.get("meters", []))
     lab.meters = list({meter.id: meter for meter in meters}.values())
-    if (opened := workspace.get(state.OPENED)) and opened["clients"]:
-        _add_network(lab, opened_experiment(workspace), workspace.get(state.INVENTORY) or routes.NO_NETWORK)
+    if sweep["opened"]["clients"]:
+        _add_network(lab, opened_experiment(workspace), sweep["inventory"])
     return lab
 
 
@@ -61,38 +55,41 @@ def show(workspace: Workspace, lab: Lab, will_provision: bool, list_runs: bool) 
     plan = draft(workspace, lab)
     review.refuse(plan, lab, will_provision)
     totals = overview.totals(plan, lab)
-    return totals, "\n".join([*(workspace.get(_DECIDED) or []), overview.text(plan, lab, totals, list_runs)])
+    decided = state.of_sweep(workspace).get("decisions_as_text", [])
+    return totals, "\n".join([*decided, overview.text(plan, lab, totals, list_runs)])
 
 
 def next_batch(workspace: Workspace, lab: Lab, network: Network) -> tuple[bool, str]:
     """Decides after a batch, and commits the next if one is due. Returns whether it is, and what to tell the user."""
     plan = draft(workspace, lab, after_batch=True)
-    lines = workspace.get(_DECIDED) or []
+    sweep = state.of_sweep(workspace)
+    lines = sweep.get("decisions_as_text", [])
     if not plan.working():
-        deciding.record(Bundle.open(state.opened(workspace)["bundle"]), workspace.get(_DECISIONS) or [])
+        deciding.record(Bundle.open(sweep["opened"]["bundle"]), sweep.get("decisions", []))
         return False, "\n".join(lines)
     commit(workspace, lab, network)
     return True, "\n".join([*lines, overview.batch(overview.totals(plan, lab))])
 
 
-def commit(workspace: Workspace, lab: Lab, network: Network) -> dict[str, Path]:
-    """Returns each working node's job."""
+def commit(workspace: Workspace, lab: Lab, network: Network) -> None:
+    """Writes the plan and the manifest into the bundle, and each node's job into the workspace."""
     path = Path(state.opened(workspace)["bundle"])
     with exclusive(path, for_sweep=True):
         plan = draft(workspace, lab)
         review.refuse(plan, lab, will_provision=False)
         plans.save(path, plan)
         bundle = manifest.write(path, plan, lab)
-    deciding.record(bundle, workspace.get(_DECISIONS) or [])
-    return jobs.write_all(workspace, bundle.manifest["id"], plan, lab, workspace.get(_MAXIMA) or {}, network)
+    sweep = state.of_sweep(workspace)
+    deciding.record(bundle, sweep.get("decisions", []))
+    jobs.write_all(workspace, bundle.manifest["id"], plan, lab, sweep["maxima"], network)
 
 
 def draft(workspace: Workspace, lab: Lab, after_batch: bool = False) -> Plan:
-    """Made once. Only a change in what it rests on, by provisioning or by another controller, makes it anew."""
+    """Returns the plan. It is made anew only if provisioning or another controller changed what it depends on."""
     path, kept = Path(state.opened(workspace)["bundle"]), workspace.path("draft")
     bundle = Bundle.open(path) if (path / "manifest.json").exists() else None
     basis = [plans.latest_attempt(path), lab.unreachable, [meter.nodes for meter in lab.meters], _offers(lab)]
-    is_current = workspace.get(_BASIS) == basis
+    is_current = state.of_sweep(workspace).get("draft_basis") == basis
     plan = plans.latest(kept if is_current else path) if is_current or bundle else Plan(opened_experiment(workspace))
     if bundle:
         resume.check_same_lab(bundle, plan, lab)
@@ -102,8 +99,7 @@ def draft(workspace: Workspace, lab: Lab, after_batch: bool = False) -> Plan:
             plan.experiment, achieved = opened_experiment(workspace), resume.achieved(bundle, plan)
         if bundle and plan.experiment.in_batches:
             decided = deciding.grow(bundle, plan, _ready(bundle, plan, lab, achieved, after_batch))
-            workspace.put(_DECISIONS, decided.decisions)
-            workspace.put(_DECIDED, decided.text)
+            state.update_sweep(workspace, decisions=decided.decisions, decisions_as_text=decided.text)
         cells.add_nodes(plan, lab)
         if plan.experiment.budget_s:
             from .._planning import tuning  # slow to import
@@ -112,8 +108,7 @@ def draft(workspace: Workspace, lab: Lab, after_batch: bool = False) -> Plan:
         schedule.next_attempt(plan, lab, achieved)
         shutil.rmtree(kept, ignore_errors=True)
         plans.save(kept, plan)
-        workspace.put(_MAXIMA, achieved.maxima)
-        workspace.put(_BASIS, basis)
+        state.update_sweep(workspace, maxima=achieved.maxima, draft_basis=basis)
     return plan
 
 
@@ -123,7 +118,7 @@ def _ready(bundle: Bundle, plan: Plan, lab: Lab, achieved: schedule.Achieved, af
     if not after_batch:
         return [group for group in here if achieved.runs >= group.planned()]
     achieved.runs.update(*(group.planned() for group in plan.groups))
-    missing = tally.missing(bundle, plan)
+    missing = completion.missing(bundle, plan)
     return (
         []
         if deciding.was_stopped(bundle, plan)

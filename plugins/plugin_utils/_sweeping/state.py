@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+import json
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
 
 from ...module_utils._model.errors import JoulelabError
-from ...module_utils._model.job import Answer
+from ...module_utils._model.job import Answer, Maxima
 from ...module_utils._model.meter import MeterRecord
 from ...module_utils._model.node import NodeFacts
+from ...module_utils._model.window import JournalRecord
+from ...module_utils._provision.sensors import Sensors
+from .._meters.bursts import Burst
+from .._meters.influx.database import Connection
 from .._planning.shares import Inventory
-from .._workspace import PRIVATE, Slot, Workspace
+from .._workspace import PRIVATE, Workspace
+
+JOBS = f"{PRIVATE}/jobs"  # in the workspace, each node's archive. It may hold a share's password
 
 
 class Opened(TypedDict):
@@ -28,27 +36,60 @@ class Opened(TypedDict):
     mounted: list[str]  # and on the clients
 
 
-OPENED: Slot[Opened] = Slot("opened")
-EVENTS: Slot[dict[str, str]] = Slot("events")
-INVENTORY: Slot[Inventory] = Slot(f"{PRIVATE}/network")
-INFLUXDB_IS_CURRENT: Slot[bool] = Slot("influxdb is current")  # and attached
-# For each node:
-IS_CURRENT: Slot[bool] = Slot("is current")  # provisioning would change nothing but perhaps Telegraf
-FACTS: Slot[NodeFacts] = Slot("node")
-METERS: Slot[list[MeterRecord]] = Slot("meters")
-ANSWER: Slot[Answer] = Slot("answer")  # its runner's latest; empty if it gave none
-REFUSALS: Slot[list[str]] = Slot("refusals")
+class SweepState(TypedDict, total=False):
+    """Only tasks that run once change it."""
+
+    opened: Opened
+    inventory: Inventory
+    influxdb: Connection
+    draft_basis: list[Any]  # what the draft of the plan depends on
+    maxima: dict[str, Maxima]
+    decisions: list[JournalRecord]
+    decisions_as_text: list[str]
+    progress: Any  # the fields of following.Progress
+
+
+class NodeState(TypedDict, total=False):
+    """Only the node's own tasks change it."""
+
+    facts: NodeFacts
+    sensors: Sensors
+    meters: list[MeterRecord]
+    burst: Burst
+    answer: Answer  # its runner's latest; empty if it gave none
+    refusals: list[str]
+
+
+def of_sweep(workspace: Workspace) -> SweepState:
+    return _read(workspace.path(f"{PRIVATE}/sweep"))
+
+
+def of_node(workspace: Workspace, node: str) -> NodeState:
+    return _read(workspace.path("nodes", node))
+
+
+def update_sweep(workspace: Workspace, **changes: Unpack[SweepState]) -> None:
+    _write(workspace.path(f"{PRIVATE}/sweep"), of_sweep(workspace) | changes)
+
+
+def update_node(workspace: Workspace, node: str, **changes: Unpack[NodeState]) -> None:
+    _write(workspace.path("nodes", node), of_node(workspace, node) | changes)
 
 
 def opened(workspace: Workspace) -> Opened:
-    found = workspace.get(OPENED)
-    if not found:
-        raise JoulelabError("No experiment has been read. Run the module sweep_open first.")
-    return found
+    return of_sweep(workspace)["opened"]
 
 
 def refuse(workspace: Workspace, nodes: list[str]) -> None:
-    """One node that is held or misdescribed stops all, before a long sweep. One that is merely away does not."""
-    reasons = [reason for node in nodes for reason in workspace.get(REFUSALS, node) or []]
-    if reasons:
+    """Raises the refusals of all nodes. One that is held or misdescribed stops all; one that is away does not."""
+    if reasons := [reason for node in nodes for reason in of_node(workspace, node).get("refusals", [])]:
         raise JoulelabError("\n".join(reasons))
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def _write(path: Path, record: SweepState | NodeState) -> None:
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    path.write_text(json.dumps(record))

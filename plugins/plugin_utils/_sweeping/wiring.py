@@ -29,10 +29,8 @@ def host_of(name: str, use: NetworkUse | None) -> str:
 def of_group(plan: Plan, group: Group, lab: Lab, network: Network, token: str) -> dict[str, Wiring]:
     """By node, share and client."""
     use, workloads = plan.experiment.network, plan.experiment.workloads
-    if not use:
+    if not (use and network.serving):
         return {}
-    if not network.serving:
-        raise JoulelabError("This experiment uses the network, which sweep_plan cannot start. Use the role sweep.")
     remote = {s.turn for s in group.steps if s.workload is not None and is_remote(workloads[s.workload].factors)}
     callers = [name for name in group.nodes if name in remote or None in remote]
     shares = {name: share for name, share in use["shares"].items() if name in group.nodes}

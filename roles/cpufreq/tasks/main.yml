@@ -8,17 +8,8 @@
         setting: "{{ cpufreq_setting }}"
         state: "{{ cpufreq_state }}"
         sysfs: "{{ joulelab_sysfs }}"
-        step: plan
       register: cpufreq_lasting
       when: cpufreq_setting | length > 0 or cpufreq_state == 'absent'
-
-    - name: Install the unit that sets it at boot
-      ansible.builtin.include_role:
-        name: joulelab.storage.services
-        tasks_from: unit
-      vars:
-        services_unit: "{{ cpufreq_lasting.unit }}"
-      when: cpufreq_lasting.unit is defined
 
     - name: Say what could not be undone
       ansible.builtin.fail:

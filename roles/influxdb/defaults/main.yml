@@ -1,5 +1,6 @@
 ---
 # The README beside this folder describes each.
+influxdb_state: present
 influxdb_url: ""
 influxdb_username: ""
 influxdb_password: ""

@@ -2,8 +2,14 @@
 argument_specs:
   main:
     short_description: Run InfluxDB on the collector, or use the lab's own
-    description: "C(tasks_from: remove) takes the service away, and keeps its data and credentials."
+    description: "C(tasks_from: remove) is the same as C(influxdb_state: absent)."
     options:
+      influxdb_state:
+        description: Whether the service runs, or is removed. Its data and credentials are kept.
+        type: str
+        choices: [present, absent]
+        default: present
+        version_added: 2.0.0
       influxdb_url:
         description: >-
           An InfluxDB 1.x, 2.x or 3.x that the lab already has, such as https://db.example.org:8086. Nothing is then

@@ -1,12 +1,25 @@
 ---
 - name: Connect to InfluxDB  # noqa: run-once[task]
-  joulelab.storage.influxdb_server:
-    state: attached
-    collector: "{{ joulelab_collector }}"
-    lease: "{{ __services_lease or omit }}"
-    service: "{{ __influxdb_service }}"
-    access: "{{ __influxdb_access }}"
   delegate_to: "{{ joulelab_collector }}"
   become: "{{ __services_collector_become }}"
   run_once: true
-  no_log: "{{ joulelab_services != 'embedded' or influxdb_url != '' }}"
+  block:
+    - name: Start the embedded InfluxDB
+      joulelab.storage.background_service:
+        name: influxdb
+        runtime_dir: "{{ services_runtime_dir }}"
+        lease: "{{ __services_lease }}"
+        program: "{{ influxdb_program or omit }}"
+        cache_dir: "{{ joulelab_cache_dir }}"
+        files: [{name: influxdb.conf, content: "{{ lookup('ansible.builtin.template', 'influxdb.conf.j2') }}"}]
+      register: influxdb_embedded
+      when: joulelab_services == 'embedded' and influxdb_url == ''
+
+    - name: Keep InfluxDB's address and logins for later tasks
+      joulelab.storage.influxdb_connection:
+        step: attach
+        settings: "{{ __influxdb_settings }}"
+        home: "{{ influxdb_home }}"
+        embedded: "{{ joulelab_services == 'embedded' }}"
+        embedded_url: "{{ influxdb_embedded.url | default(omit) }}"
+      no_log: true

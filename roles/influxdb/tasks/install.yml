@@ -1,11 +1,8 @@
 ---
-- name: Install InfluxDB on the collector  # noqa: run-once[task]
-  delegate_to: "{{ joulelab_collector }}"
-  become: "{{ __services_collector_become }}"
-  run_once: true
-  when: influxdb_source == 'distribution' and influxdb_provisioned.apt
+- name: Install the distribution's InfluxDB
+  when: not __influxdb_installed and __influxdb_from_distribution and not ansible_check_mode
   block:
-    - name: Install the distribution's package without starting its own service
+    - name: Install the package without starting its own service
       ansible.builtin.apt:
         name: influxdb
         install_recommends: false
@@ -19,18 +16,19 @@
         state: stopped
         enabled: false
 
-- name: Install the vendor's package on the collector
+- name: Install the vendor's InfluxDB
   ansible.builtin.include_role:
     name: joulelab.storage.services
     tasks_from: install
-    apply:
-      delegate_to: "{{ joulelab_collector }}"
-      become: "{{ __services_collector_become }}"
-      run_once: true
   vars:
     services_package: influxdb
     services_version: "{{ influxdb_version }}"
-  when: influxdb_source == 'package' or not influxdb_provisioned.apt
+  when: not __influxdb_installed and not __influxdb_from_distribution and not ansible_check_mode
 
-- name: Compare again, now that InfluxDB is there
-  ansible.builtin.import_tasks: service.yml
+- name: Make InfluxDB's account
+  ansible.builtin.include_role:
+    name: joulelab.storage.services
+    tasks_from: account
+  vars:
+    services_account: "{{ influxdb_user }}"
+  when: influxdb_host.root and not influxdb_host.group

@@ -1,20 +1,34 @@
 ---
-- name: Provide the lab's InfluxDB
+- name: Provide InfluxDB on the collector  # noqa: run-once[task]
+  delegate_to: "{{ joulelab_collector }}"
+  become: "{{ __services_collector_become }}"
+  run_once: true
   tags: [influxdb]
   block:
-    - name: Compare the collector with what it should have
-      ansible.builtin.import_tasks: service.yml
-      when: __influxdb_is_ours
-
-    # The steps are included only where they are needed, since every sweep runs this file and each task costs time.
     - name: Set InfluxDB up
-      ansible.builtin.include_tasks: set_up.yml
-      when: __influxdb_is_ours and influxdb_provisioned.keys() | intersect(['wants_package', 'wants_certificate', 'unit']) != []
+      when: influxdb_state == 'present' and __influxdb_is_ours
+      block:
+        - name: Check
+          ansible.builtin.import_tasks: check.yml
 
-    - name: Say why nothing is installed  # noqa: run-once[task]
+        - name: Install
+          ansible.builtin.include_tasks: install.yml
+          when: not __influxdb_installed or not influxdb_host.group
+
+        - name: Configure
+          ansible.builtin.import_tasks: configure.yml
+
+        - name: Start
+          ansible.builtin.import_tasks: start.yml
+
+    # An InfluxDB that influxdb_url names is not this lab's to remove.
+    - name: Remove InfluxDB
+      ansible.builtin.include_tasks: absent.yml
+      when: influxdb_state == 'absent' and influxdb_url == ''
+
+    - name: Say why nothing is installed
       ansible.builtin.debug:
         msg: >-
           No InfluxDB is installed, since {{ 'influxdb_url names one' if influxdb_url else 'each sweep starts an embedded one.
           For a lasting one, set joulelab_services to system' }}.
-      run_once: true
-      when: not __influxdb_is_ours
+      when: influxdb_state == 'present' and not __influxdb_is_ours

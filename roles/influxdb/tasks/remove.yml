@@ -1,11 +1,5 @@
 ---
-- name: End the collection's own InfluxDB  # noqa: run-once[task]
-  joulelab.storage.influxdb_server:
-    state: absent
-    collector: "{{ joulelab_collector }}"
-    lease: "{{ __services_lease or omit }}"
-    service: "{{ __influxdb_service }}"
-    access: "{{ __influxdb_access }}"
-  delegate_to: "{{ joulelab_collector }}"
-  become: "{{ __services_collector_become }}"
-  run_once: true
+- name: Remove the service
+  ansible.builtin.include_tasks: main.yml
+  vars:
+    influxdb_state: absent

@@ -4,8 +4,8 @@ argument_specs:
     short_description: Provide Telegraf and InfluxDB for the lab's meters
     description:
       - Runs the roles C(influxdb) and C(telegraf). Embedded services are not installed, but started by C(attach).
-      - A sweep then uses these with C(tasks_from), in this order. C(describe) checks the meters against the node's
-        sensors. C(attach) reaches InfluxDB and sees that Telegraf runs. C(check) tries every meter. C(collect) fills
+      - A sweep then uses these with C(tasks_from), in this order. C(attach) checks the meters against the node's
+        sensors, reaches InfluxDB and sees that Telegraf runs. C(check) tries every meter. C(collect) fills
         C(meters_bundle). C(stop) ends embedded services.
     options:
       meters_bundle:

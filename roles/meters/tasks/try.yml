@@ -1,14 +1,10 @@
 ---
-- name: Leave a running sweep in peace
+- name: Refuse while a sweep runs
   ansible.builtin.include_role:
     name: joulelab.storage.sweep
-    tasks_from: require_free
-
-- name: Describe the meters
-  ansible.builtin.import_tasks: describe.yml
+    tasks_from: claim
 
 - name: Try the meters
-  when: not ansible_check_mode
   block:
     - name: Start Telegraf
       ansible.builtin.import_tasks: attach.yml
@@ -20,6 +16,7 @@
 
     - name: Say how each meter answered
       ansible.builtin.import_tasks: check.yml
+      when: not ansible_check_mode
   always:
     - name: End embedded services
       ansible.builtin.include_tasks: stop.yml

@@ -13,10 +13,6 @@ argument_specs:
         description: Whether to install and start a time service on a node that runs none.
         type: bool
         default: true
-  describe:
-    short_description: Register what the module node_info returns as node_description
-    description: Changes nothing.
-    options: {}
   install:
     short_description: Install packages
     description: Also works as a dry run on a machine that has no package lists yet.

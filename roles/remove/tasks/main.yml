@@ -2,7 +2,7 @@
 - name: Refuse while a sweep runs
   ansible.builtin.import_role:
     name: joulelab.storage.sweep
-    tasks_from: require_free
+    tasks_from: claim
 
 # The timer goes first, so that no night provisions the lab again meanwhile.
 - name: Remove the nightly timer
@@ -22,8 +22,8 @@
     - name: Restore what a killed runner left, and remove the runner
       joulelab.storage.uninstall:
         part: runner
-        services: "{{ joulelab_services }}"
-        home: "{{ joulelab_state_dir }}"
+        embedded: "{{ joulelab_services == 'embedded' }}"
+        state_dir: "{{ joulelab_state_dir }}"
         runtime_dir: "{{ joulelab_runtime_dir }}"
       register: remove_runner
   rescue:
@@ -31,11 +31,17 @@
       ansible.builtin.import_tasks: note_failure.yml
 
 - name: Remove the host's Telegraf
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: joulelab.storage.telegraf
-    tasks_from: uninstall
   vars:
+    telegraf_state: absent
+    __telegraf_only: node
     __telegraf_keep_spool: "{{ remove_runner.uncollected | default(true) }}"
+
+- name: Look for lasting settings
+  joulelab.storage.uninstall:
+    part: lasting
+  register: remove_lasting
 
 - name: Undo the lasting settings of disks, links and the kernel
   when: "'settings' in __remove_undo"
@@ -69,25 +75,29 @@
       ansible.builtin.import_tasks: note_failure.yml
 
 - name: Remove the mounts and the rules
+  when: not remove_keep_settings | bool
   block:
-    - name: Unmount our disks, and remove their rules and the account of exports
+    - name: Unmount our disks, and remove their rules
       joulelab.storage.uninstall:
-        part: system
-        services: "{{ joulelab_services }}"
-        account: "{{ joulelab_share_account }}"
+        part: disks
+        embedded: "{{ joulelab_services == 'embedded' }}"
         disks: "{{ [] if __sweep_is_client else joulelab_disks }}"
-        keep_settings: "{{ remove_keep_settings }}"
-      register: remove_system
+      register: remove_disks
   rescue:
     - name: Go on with the rest
       ansible.builtin.import_tasks: note_failure.yml
 
-- name: Say what became of the host
+- name: Remove the account of exports
+  ansible.builtin.include_role:
+    name: joulelab.storage.services
+    tasks_from: remove_account
+  vars:
+    services_account: "{{ joulelab_share_account }}"
+  when: __lab_as_root
+
+- name: Say what stays on the host
   ansible.builtin.debug:
     msg: "{{ lookup('ansible.builtin.template', 'outcome.j2') | trim }}"
-  vars:
-    remove_host: "{{ inventory_hostname }}"
-    remove_results: "{{ __remove_of_the_host + [{'left': __remove_also_left | selectattr('applies') | map(attribute='what')}] }}"
 
 - name: Say why the collector stays  # noqa: run-once[task]
   ansible.builtin.debug:
@@ -97,8 +107,8 @@
   when: __remove_absent != []
   run_once: true
 
-- name: Clear the collector
-  ansible.builtin.import_tasks: collector.yml
+- name: Remove the collector's services
+  ansible.builtin.include_tasks: collector.yml
   when: __remove_absent == []
 
 - name: Say what failed

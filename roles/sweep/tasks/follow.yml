@@ -1,13 +1,17 @@
 ---
 - name: Wait for the nodes
-  joulelab.storage.sweep_step:
-    step: wait
-    options:
-      silence_s: "{{ sweep_silence_seconds | float }}"
-      patience_s: "{{ sweep_patience_seconds | float }}"
+  joulelab.storage.runner_wait:
+    silence_s: "{{ sweep_silence_seconds }}"
+    patience_s: "{{ sweep_patience_seconds }}"
   run_once: true
   register: sweep_waiting
 
-- name: Ask those whose events have stopped, and wait again
-  ansible.builtin.include_tasks: ask.yml
-  when: sweep_waiting.ask | length > 0
+- name: Ask a node whose events have stopped
+  joulelab.storage.runner_control:
+    step: ask
+    node: "{{ __sweep_node }}"
+  when: inventory_hostname in sweep_waiting.ask
+  ignore_unreachable: true
+
+- name: Wait again, or collect
+  ansible.builtin.include_tasks: "{{ 'follow' if sweep_waiting.ask else 'collect' }}.yml"

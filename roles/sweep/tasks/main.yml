@@ -1,64 +1,100 @@
 ---
 - name: Read the experiment
-  joulelab.storage.sweep_step:
-    step: open
-    options: "{{ __sweep_opening }}"
+  joulelab.storage.experiment_open:
+    experiment: "{{ sweep_experiment | string }}"
+    bundle: "{{ sweep_bundle | string or ('' if 'plan' in __sweep_steps else sweep_results_dir ~ '/latest') }}"
+    results_dir: "{{ sweep_results_dir | string }}"
+    trial: "{{ sweep_trial }}"
+    name: "{{ sweep_id | string }}"
+    tune: "{{ __sweep_budget is defined }}"
+    budget: "{{ __sweep_budget | default('') }}"
+    shares: "{{ joulelab_shares }}"
   run_once: true
   register: sweep_opened
+  when: "'open' in __sweep_steps"
 
-- name: Leave the clients that are not needed in peace
+- name: Skip unused clients
   ansible.builtin.meta: end_host
-  when: __sweep_is_client and inventory_hostname not in sweep_opened.clients
+  when: __sweep_is_client and inventory_hostname not in sweep_opened.clients | default([inventory_hostname])
 
 - name: Sweep
   block:
-    - name: Claim the nodes ahead of their survey, and see an earlier attempt to its end
-      ansible.builtin.include_tasks: ahead.yml
-      when: sweep_opened.resuming or joulelab_shared_meters != []
+    - name: Claim the nodes
+      ansible.builtin.import_tasks: claim.yml
+      vars:
+        __sweep_claims: "{{ 'provision' in __sweep_steps }}"
+      when: "'survey' in __sweep_steps"
 
-    - name: See that the collector can be used
-      ansible.builtin.import_role:
-        name: joulelab.storage.influxdb
-        tasks_from: compare
+    - name: Wait for the runs that are under way, and collect them
+      when: "'report' in __sweep_steps and sweep_opened.resuming"
+      block:
+        - name: Connect to InfluxDB
+          ansible.builtin.include_role:
+            name: joulelab.storage.influxdb
+            tasks_from: attach
 
-    - name: Claim and survey the nodes
-      joulelab.storage.sweep_step:
-        step: arrive
-        node: "{{ __sweep_node }}"
-        options: "{{ __sweep_inventory | combine(__sweep_comparison) }}"
-      register: sweep_surveyed
+        - name: Wait and collect
+          ansible.builtin.include_tasks: "{{ 'follow' if 'measure' in __sweep_steps else 'collect' }}.yml"
+
+    - name: Survey the lab
+      when: "'survey' in __sweep_steps"
+      block:
+        - name: See that the collector can be used
+          ansible.builtin.import_role:
+            name: joulelab.storage.influxdb
+            tasks_from: reach
+
+        - name: Survey the nodes
+          ansible.builtin.import_tasks: survey.yml
 
     - name: Plan
-      joulelab.storage.sweep_step:
-        step: plan
-        options:
-          will_provision: "{{ sweep_provision | bool }}"
-          list_runs: false
+      joulelab.storage.experiment_plan:
+        step: show
+        will_provision: "{{ sweep_provision | bool }}"
+        list_runs: "{{ ansible_verbosity > 0 and 'measure' not in __sweep_steps }}"
       run_once: true
       register: sweep_planned
+      when: "'plan' in __sweep_steps"
+
+    - name: Provision
+      ansible.builtin.include_tasks: provision.yml
+      when: "'provision' in __sweep_steps and __sweep_is_due"
 
     - name: Measure
-      ansible.builtin.include_tasks: measure.yml
-      when: sweep_planned.runs > 0
+      when: "'measure' in __sweep_steps and __sweep_is_due"
+      block:
+        - name: Try every meter
+          ansible.builtin.import_role:
+            name: joulelab.storage.meters
+            tasks_from: check
+
+        - name: Write the plan and the manifest
+          joulelab.storage.experiment_plan:
+            step: write
+            network: "{{ __sweep_network }}"
+          run_once: true
+
+        - name: Run the batches
+          ansible.builtin.include_tasks: batch.yml
 
     - name: Report
       ansible.builtin.include_tasks:
-        file: conclude.yml
+        file: report.yml
         apply:
           run_once: true  # also the checks of the roles' variables
-
-    - name: Say what is missing, or that every run failed
-      ansible.builtin.fail:
-        msg: "{{ sweep_tallied.msg }}"
-      when: sweep_tallied.msg != ''
-      run_once: true
+      when: "'report' in __sweep_steps"
   always:
-    - name: Let the nodes go
-      ansible.builtin.import_tasks: release.yml
+    - name: Release the nodes
+      when: "'provision' in __sweep_steps or 'report' in __sweep_steps"
+      block:
+        - name: Give up the claim, and let the node delete what has been collected
+          joulelab.storage.runner_control:
+            step: release
+            node: "{{ __sweep_node }}"
+          ignore_unreachable: true
 
-# Here and not in the role tune, since sweep.yml resumes a tuning too.
-- name: Say how to apply a tuning's advice
-  joulelab.storage.sweep_step:
-    step: advise
-  run_once: true
-  when: sweep_opened.is_tuning
+        - name: Stop embedded services
+          ansible.builtin.include_role:
+            name: joulelab.storage.meters
+            tasks_from: stop
+          when: joulelab_services == 'embedded'

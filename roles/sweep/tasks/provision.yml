@@ -1,28 +1,40 @@
 ---
 - name: Provision
+  any_errors_fatal: true
   block:
-    - name: Claim the nodes
-      ansible.builtin.import_tasks: claim.yml
+    - name: Set the machines up
+      when: sweep_provision | bool or 'measure' not in __sweep_steps
+      block:
+        - name: Set up the system, the disks and fio
+          ansible.builtin.include_role:
+            name: joulelab.storage.{{ sweep_part }}
+          loop: "{{ __sweep_parts['client' if __sweep_is_client else 'node'] }}"
+          loop_control:
+            loop_var: sweep_part
+          vars:
+            __disks_precondition: "{{ 'measure' not in __sweep_steps }}"  # in a sweep the runner does it
 
-    - name: See that the collector can be used
-      ansible.builtin.import_role:
-        name: joulelab.storage.influxdb
-        tasks_from: reach
+        # A sweep provides the protocols of its experiment, and provision.yml those of the roles' own variables.
+        - name: Get the servers and the clients of the network ready
+          ansible.builtin.include_role:
+            name: joulelab.storage.storage_{{ 'client' if __sweep_is_client else 'server' }}
+          vars:
+            __storage_server_wanted: "{{ sweep_opened.served | default(storage_server_protocols) }}"
+            __storage_client_wanted: "{{ sweep_opened.mounted | default(storage_client_protocols) }}"
+          when:
+            - sweep_opened.clients | default(groups['clients'] | default([])) != []
+            - joulelab_services == 'system' and sweep_surveyed.root
 
-    - name: Survey the nodes
-      joulelab.storage.sweep_step:
-        step: survey
-        node: "{{ __sweep_node }}"
-        options: "{{ __sweep_inventory }}"
-      register: sweep_surveyed
+        - name: Survey the nodes as they now are
+          ansible.builtin.import_tasks: survey.yml
 
-    - name: Stop at any refusal
-      joulelab.storage.sweep_step:
-        step: refuse
-      run_once: true
+        - name: Set up InfluxDB
+          ansible.builtin.include_role:
+            name: joulelab.storage.influxdb
+          when: joulelab_services == 'system' and influxdb_url == ''
 
-    - name: Set the nodes up
-      ansible.builtin.import_tasks: set_up.yml
-  always:
-    - name: Let the nodes go
-      ansible.builtin.include_tasks: release.yml
+    # Also without provisioning, since its configuration must be that of the inventory's meters.
+    - name: Set up Telegraf
+      ansible.builtin.include_role:
+        name: joulelab.storage.telegraf
+      when: joulelab_services == 'system' or 'measure' in __sweep_steps

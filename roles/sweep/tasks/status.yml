@@ -1,21 +1,15 @@
 ---
-- name: Read the nodes' events
+- name: Connect to InfluxDB, which has the nodes' events
+  ansible.builtin.import_role:
+    name: joulelab.storage.influxdb
+    tasks_from: attach
   when: joulelab_services == 'system'
-  block:
-    - name: Reach InfluxDB
-      ansible.builtin.import_role:
-        name: joulelab.storage.meters
-        tasks_from: attach
 
-    - name: Read the events
-      joulelab.storage.sweep_step:
-        step: events
-      run_once: true
-
-- name: Ask a node that sends none
-  joulelab.storage.sweep_step:
+- name: Read the node's events, or ask a node that sends none
+  joulelab.storage.runner_control:
     step: status
     node: "{{ __sweep_node }}"
+    shares: "{{ joulelab_shares }}"
   register: sweep_answer
 
 - name: Show the status

@@ -1,16 +1,16 @@
 ---
 - name: Open the bundle
-  joulelab.storage.sweep_step:
-    step: open
-    options: "{{ __sweep_opening }}"
+  joulelab.storage.experiment_open:
+    bundle: "{{ sweep_bundle | string }}"
+    shares: "{{ joulelab_shares }}"
   run_once: true
-  register: sweep_opened
   when: sweep_bundle | string | length > 0
 
 - name: Stop the runner, which restores the node
-  joulelab.storage.sweep_step:
+  joulelab.storage.runner_control:
     step: stop
     node: "{{ __sweep_node }}"
+    shares: "{{ joulelab_shares }}"
   register: sweep_answer
 
 - name: Show the status

@@ -1,5 +1,6 @@
 ---
 # The README beside this folder describes each.
+telegraf_state: present
 telegraf_source: "{{ 'file' if telegraf_file else 'auto' if joulelab_services == 'embedded' else 'package' }}"
 telegraf_file: ""
 telegraf_version: 1.37.2

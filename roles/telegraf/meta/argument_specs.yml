@@ -5,8 +5,14 @@ argument_specs:
     description:
       - Needs the node's C(joulelab_meters), and an InfluxDB from the role C(influxdb) or in C(influxdb_url).
       - With C(--diff), each text of the configuration that could hold a secret shows as a number.
-      - "C(tasks_from: remove) takes the services away."
+      - "C(tasks_from: remove) is the same as C(telegraf_state: absent)."
     options:
+      telegraf_state:
+        description: Whether the services run, or are removed with their files, program and account.
+        type: str
+        choices: [present, absent]
+        default: present
+        version_added: 2.0.0
       telegraf_source:
         description: >-
           Where the program comes from: the vendor's signed C(package) or C(archive), a lean C(build) with Go on the

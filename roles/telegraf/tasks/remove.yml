@@ -1,5 +1,5 @@
 ---
-- name: Remove Telegraf
-  ansible.builtin.import_tasks: agents.yml
+- name: Remove the service
+  ansible.builtin.include_tasks: main.yml
   vars:
-    __telegraf_state: absent
+    telegraf_state: absent

@@ -11,8 +11,8 @@ import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import journal
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
+from ansible_collections.joulelab.storage.plugins.module_utils._embedded.process import live_pid
 from ansible_collections.joulelab.storage.plugins.module_utils._influx.client import Client
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.services.service import live_pid
 from support.ansible import playbook
 from support.machine import processes_naming
 

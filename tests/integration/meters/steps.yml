@@ -3,15 +3,29 @@
   hosts: nodes
   gather_facts: false
   tasks:
+    - name: Connect to InfluxDB alone, as collect.yml does
+      ansible.builtin.include_role:
+        name: joulelab.storage.influxdb
+        tasks_from: attach
+      when: "'attach' not in steps"
+
     - name: Run each
       ansible.builtin.include_role:
         name: joulelab.storage.meters
-        tasks_from: "{{ item }}"
+        tasks_from: "{{ step }}"
       loop: "{{ steps }}"
+      loop_control:
+        loop_var: step
+
+    - name: Describe the meters
+      ansible.builtin.include_role:
+        name: joulelab.storage.sweep
+        tasks_from: survey
+      when: "'check' in steps"
 
     - name: Keep what was registered
       ansible.builtin.copy:
-        content: "{{ {'meters': meters_description.meters | default([]), 'collected': meters_collected | default({})} | to_json }}"
+        content: "{{ {'meters': sweep_surveyed.meters | default([]), 'collected': meters_collected | default({})} | to_json }}"
         dest: "{{ answers }}/{{ inventory_hostname }}.json"
         mode: "0600"
       when: answers is defined

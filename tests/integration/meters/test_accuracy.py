@@ -62,7 +62,7 @@ def test_joules_are_within_half_a_percent_also_with_the_clock_off(lab, stack, tm
         {"name": "quarch", "type": "quarch", "address": stack.enter_context(devices.quarch(wave)), "disk": "ssd"}
     )
     lab.node("level", [{"name": "rapl", "type": "rapl"}, *meters, *owned], joulelab_disks=[{"name": "ssd"}])
-    lab.run("describe", "attach", "check")
+    lab.run("attach", "check")
 
     start = time.time()
     end, step_at = start + SECONDS, start + 11.3
@@ -75,7 +75,7 @@ def test_joules_are_within_half_a_percent_also_with_the_clock_off(lab, stack, tm
         "level": [same, lab.window("level", start, end, 2)],
     }
     bundle = lab.bundle(records)
-    lab.run("attach", "collect", "stop", meters_bundle=bundle.path)  # which waits for the window's end
+    lab.run("collect", "stop", meters_bundle=bundle.path)  # which waits for the window's end
 
     truth = dict.fromkeys(
         ("wave", "counter", "rapl", *(meter["name"] for meter in owned)), wave_joules(end) - wave_joules(start)

@@ -61,7 +61,7 @@ def test_each_useless_meter_is_named_with_its_cause(lab, stack, tmp_path):
     meters = [{"name": name, "period": "1s", **keys} for name, (keys, _cause) in faults.items()]
     lab.node("pc", [*meters, {"name": "fine", "type": "http", "address": f"{web}/fine", "watts": "w"}])
 
-    output = lab.run("describe", "attach", "check", succeeds=False)
+    output = lab.run("attach", "check", succeeds=False)
 
     said = dict(re.findall(r"Meter pc/(\w+) is not usable: (.*?)(?= Meter pc/| Origin| PLAY)", output))
     assert {name: cause for name, (_keys, cause) in faults.items() if cause not in said.get(name, "")} == {}, output
@@ -74,7 +74,7 @@ def test_a_counter_that_stands_still_on_one_node_stops_all(lab, tmp_path):
     lab.node("virtual", [{"name": "cpu", "type": "rapl"}])
     lab.node("fine", [{"name": "cpu", "type": "estimate"}])
 
-    output = lab.run("describe", "attach", "check", succeeds=False)
+    output = lab.run("attach", "check", succeeds=False)
 
     assert "Meter virtual/cpu is not usable: it reads 0 W" in output
     assert "Keep what was registered" not in output

@@ -25,7 +25,7 @@ def test_they_serve_a_runner_that_outlives_its_controller_and_end_after_it(lab):
     with daemons.running(["sleep", "600"]) as runner:
         (lab.memory / "pc").mkdir()
         (lab.memory / "pc/runner.pid").write_text(f"{runner.pid}\n")
-        lab.run("describe", "attach", "check")
+        lab.run("attach", "check")
         pids = lab.pid("pc/telegraf.pid"), lab.pid("pc/influxdb.pid")
         assert lab.meters["pc/auto"]["origin"] == "estimated"
         assert listening_addresses(pids[1]) == {"0100007F"}
@@ -39,7 +39,7 @@ def test_they_serve_a_runner_that_outlives_its_controller_and_end_after_it(lab):
 
         # Another controller, even one with other settings, neither restarts nor ends them.
         began = time.monotonic()
-        lab.run("describe", "attach", "stop", telegraf_flush_seconds=1)
+        lab.run("attach", "stop", telegraf_flush_seconds=1)
         time.sleep(max(began + 9 - time.monotonic(), 0))
         assert (lab.pid("pc/telegraf.pid"), lab.pid("pc/influxdb.pid")) == pids
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.services import detached
+from ansible_collections.joulelab.storage.plugins.module_utils._embedded import process
 from support import meter_daemons as daemons
 from support import meter_devices as devices
 
@@ -34,7 +34,7 @@ def test_no_sample_is_lost_and_the_database_is_filled_in(lab, stack, tmp_path):
     plug = {"type": "http", "address": stack.enter_context(devices.web({"/": {"w": 30}})), "watts": "w"}
     lab.variables |= {
         "influxdb_url": server.url,
-        "influxdb_database": server.options["database"],
+        "influxdb_database": server.database,
         "influxdb_tls_ca": server.credentials["ca"],
         "influxdb_username": "admin",
         "influxdb_password": server.credentials["admin"],
@@ -46,7 +46,7 @@ def test_no_sample_is_lost_and_the_database_is_filled_in(lab, stack, tmp_path):
     }
     for node in ("pc", "dead"):
         lab.node(node, [{"name": "model", "type": "estimate", "interval": INTERVAL_S}])
-    output = lab.run("describe", "attach", "check", arguments=["-vvv"])
+    output = lab.run("attach", "check", arguments=["-vvv"])
     assert server.credentials["admin"] not in output
     assert server.credentials["node"] not in output
     assert server.client("node").authorization not in output
@@ -55,7 +55,7 @@ def test_no_sample_is_lost_and_the_database_is_filled_in(lab, stack, tmp_path):
         return {row["time"] for row in server.client().query(f"SELECT * FROM power WHERE meter = '{meter}'")}
 
     start = time.time()
-    detached.end(tmp_path / "server/run/influxdb.pid", "influxdb")
+    process.end(tmp_path / "server/run/influxdb.pid", "influxdb")
     time.sleep(40 * INTERVAL_S)
     end = time.time() - 4
     bundle = lab.bundle({node: [lab.window(node, start, end)] for node in lab.nodes})
@@ -65,7 +65,7 @@ def test_no_sample_is_lost_and_the_database_is_filled_in(lab, stack, tmp_path):
     (bundle.attempt_dir("dead", 1) / "spool.lp.gz").write_bytes(kept + kept[:30])
     (lab.memory / "dead/spool/points.lp").unlink()
 
-    assert "Run collect.yml when InfluxDB is back" in lab.run("attach", "collect", meters_bundle=bundle.path)
+    assert "Run collect.yml when InfluxDB is back" in lab.run("collect", meters_bundle=bundle.path)
     collected = {meter: times(bundle, meter) for meter in lab.meters}
     for found in collected.values():
         assert found[0] < start * 1e9 < end * 1e9 < found[-1]
@@ -79,7 +79,7 @@ def test_no_sample_is_lost_and_the_database_is_filled_in(lab, stack, tmp_path):
     server.ensure()
     assert all(set(found) - stored(meter) for meter, found in collected.items())
     before = snapshot(bundle)
-    lab.run("attach", "collect", "stop", meters_bundle=bundle.path)
+    lab.run("collect", "stop", meters_bundle=bundle.path)
     assert lab.collected["replayed"] > 0
     assert all(set(found) <= stored(meter) for meter, found in collected.items())
     assert snapshot(bundle) == before

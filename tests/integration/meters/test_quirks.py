@@ -56,7 +56,7 @@ class Bench:
         (self.folder / "telegraf.conf").write_text(config.render(config.Agent("pc", [source], database, 0.2, 1000, 1)))
         argv = ["env", "-C", self.folder / "run", daemons.built_telegraf(), "--config", self.folder / "telegraf.conf"]
         path = f"{self.folder / 'bin'}:{os.environ['PATH']}"
-        self.start(daemons.running(["env", f"PATH={path}", *argv], **config.ENVIRONMENT))
+        self.start(daemons.running(["env", f"PATH={path}", *argv], JOULELAB_DOLLAR="$"))
 
     def _lines(self, name):
         path = self.folder / name

@@ -57,7 +57,7 @@ def test_slow_quiet_and_partly_gone_meters_keep_reporting(lab, stack, tmp_path):
     ]
     lab.node("pc", meters, telegraf_flush_seconds=1)
 
-    output = lab.run("describe", "attach", "check")
+    output = lab.run("attach", "check")
 
     assert re.search(r"pc/slow had a new value only every 1\.\d+ s, where 0.5 s is declared", output), output
     assert "pc/slow moved in steps of 5 W" in output

@@ -31,12 +31,12 @@ def program(folder, name, output):
 
 def measured(lab, seconds):
     """The rows of runs.csv for one window, by meter id."""
-    lab.run("describe", "attach", "check")
+    lab.run("attach", "check")
     start = time.time()
     time.sleep(seconds)
     records = {name: [lab.window(name, start, start + seconds)] for name in lab.nodes}
     bundle = lab.bundle(records)
-    lab.run("attach", "collect", "stop", meters_bundle=bundle.path)
+    lab.run("collect", "stop", meters_bundle=bundle.path)
     assert not lab.processes()
     assert not list(lab.memory.iterdir())
     return bundle, {row["meter"]: row for row in summarize([bundle]).runs}
@@ -201,7 +201,7 @@ def _relayed(stack, folder):
     feeder = threading.Thread(target=feed)
     feeder.start()
     stack.callback(lambda: (done.set(), feeder.join()))
-    login = {"username": "reader", "password": server.credentials["reader"], "database": server.options["database"]}
+    login = {"username": "reader", "password": server.credentials["reader"], "database": server.database}
     series = {"measurement": "rack 1", "tags": {"socket": "l'un,é"}, "watts": "load W", "delay_s": 2}
     return {"type": "influxdb", "address": server.url, **login, **series}
 

@@ -5,11 +5,11 @@ import pytest
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.influx.database import Database
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import (
+    completion,
     controller,
     following,
     planning,
     state,
-    tally,
 )
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.jobs import Network
 from support.machine import free_port, wait_for
@@ -21,7 +21,7 @@ SLOW = {"size": "1M", "rate": "100k"}
 def another_sweep(tmp_path):
     (tmp_path / "other").mkdir()
     workspace = opened(tmp_path / "other", write_experiment(tmp_path / "other", SLOW))
-    workspace.put(state.OPENED, {**state.opened(workspace), "id": "other"})
+    state.update_sweep(workspace, opened={**state.opened(workspace), "id": "other"})
     return workspace
 
 
@@ -31,7 +31,7 @@ def test_a_node_at_work_is_refused_and_so_is_one_that_shares_its_meter(tmp_path,
     workspace = another_sweep(tmp_path)
     with pytest.raises(JoulelabError, match=r"^busy is held by the sweep bundle of .*end it with stop.yml"):
         surveyed(workspace, busy)
-    busy.visit(workspace).look_at_mate(of="mate")
+    busy.visit(workspace).check_shared_meter(with_node="mate")
     with pytest.raises(JoulelabError, match=r"^mate shares a meter with another node: busy is held"):
         surveyed(workspace, mate)
     busy.visit(workspace).release()
@@ -52,9 +52,9 @@ def test_a_node_that_was_away_joins_later(tmp_path, make_node):
     lab.unreachable = ["away"]
     planning.commit(workspace, lab, Network(None, 0, str))
     here.visit(workspace).start(str(here.sysfs), False, False)
-    assert "away: it could not be reached" in tally.conclude(collect(tmp_path, here).path)[1]
+    assert "away: it could not be reached" in completion.conclude(collect(tmp_path, here).path)[1]
     assert [(window.node, window.attempt) for window in sweep(tmp_path, path, here, away)] == [("here", 1), ("away", 2)]
-    assert tally.conclude(tmp_path / "bundle") == (True, "")
+    assert completion.conclude(tmp_path / "bundle") == (True, "")
 
 
 def test_a_node_whose_events_do_not_arrive_is_asked_until_it_ends(tmp_path, node):
@@ -72,4 +72,4 @@ def test_a_node_whose_events_do_not_arrive_is_asked_until_it_ends(tmp_path, node
 def test_a_sweep_in_which_every_run_failed_is_a_failure(tmp_path, node, codes, said):
     command = ["sh", "-c", """echo '{"operations": 1}'; exit $0""", "{code}"]
     sweep(tmp_path, write_experiment(tmp_path, {"command": command, "factors": {"code": codes}}), node)
-    assert tally.all_failed(tmp_path / "bundle")[: len(said) or None] == said
+    assert completion.all_failed(tmp_path / "bundle")[: len(said) or None] == said

@@ -11,7 +11,7 @@ import pytest
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import plans
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._system.processes import ProcessTree
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion
 from support.machine import wait_for
 from support.node import collect, start, sweep, write_experiment
 
@@ -31,7 +31,7 @@ def statuses(bundle):
 
 
 def missing(bundle):
-    return tally.missing(bundle, plans.latest(bundle.path))
+    return completion.missing(bundle, plans.latest(bundle.path))
 
 
 @pytest.mark.parametrize("how", ["stopped", "suspended", "killed", "rebooted"])

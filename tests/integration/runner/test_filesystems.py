@@ -11,7 +11,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._bundle import pl
 from ansible_collections.joulelab.storage.plugins.module_utils._disks import content, filesystems
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import survey
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion
 from support import loop, own_disk
 from support.machine import wait_for
 from support.node import collect, lab_of, plan_for, start, sweep, write_experiment
@@ -97,7 +97,7 @@ def test_a_file_that_arrives_during_the_sweep_stops_all_formatting(tmp_path, nod
     assert " rw," in state(entry)[0]
     assert (
         f"could not be restored: filesystem of disk {entry['name']}"
-        in tally.missing(bundle, plans.latest(bundle.path))["n1"]
+        in completion.missing(bundle, plans.latest(bundle.path))["n1"]
     )
 
 

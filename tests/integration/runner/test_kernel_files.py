@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import plans
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion
 from support.machine import wait_for
 from support.node import collect, start, sweep, write_experiment
 
@@ -65,5 +65,5 @@ def test_a_knob_that_cannot_be_put_back_is_named_and_the_others_go_back(tmp_path
     spoil = shell(f"rm {root}/proc/sys/vm/swappiness; mkdir {root}/proc/sys/vm/swappiness")
     sweep(tmp_path, write_experiment(tmp_path, spoil, settings=settings), node)
     bundle = collect(tmp_path)
-    assert "could not be restored: vm.swappiness: " in tally.missing(bundle, plans.latest(bundle.path))["n1"]
+    assert "could not be restored: vm.swappiness: " in completion.missing(bundle, plans.latest(bundle.path))["n1"]
     assert (root / "sys/bus/usb/1/control").read_text() == "on\n"

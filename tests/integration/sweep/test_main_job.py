@@ -1,12 +1,9 @@
 """sweep.yml from end to end: real fio, Telegraf and InfluxDB."""
 
 import json
-from pathlib import Path
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
-from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from support import ansible
 from support.local_lab import WATTS
 from support.machine import free_port
@@ -124,12 +121,3 @@ def test_a_dead_meter_stops_the_sweep_before_it_starts(lab):
     assert not (lab.base / "results").exists()
     assert not node.home.program.exists()
     assert lab.services() == []
-
-
-@pytest.mark.full
-def test_the_modules_that_are_only_steps_still_make_a_sweep(lab):
-    lab.add("n1")
-    write_experiment(lab.base, {**PACED, "runtime": "1s"})
-    lab.play(Path(__file__).with_name("step_by_step.yml"))
-    (row,) = summarize([Bundle.open(lab.bundle)]).runs
-    assert (row["watts"], lab.manifest["partial"]) == (pytest.approx(WATTS, rel=0.05), False)

@@ -25,7 +25,6 @@ cat /etc/udev/rules.d/99-zz-joulelab.rules
 """
 
 
-@pytest.mark.full
 @pytest.mark.timeout(1500)
 def test_stopped_and_resumed_it_finds_the_planted_setting_and_apply_sets_it(lab):
     with own_disk.labelled(lab.base) as disk:

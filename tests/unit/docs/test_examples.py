@@ -1,6 +1,7 @@
 """The manual says what the code does: every example is checked as a user's file would be."""
 
 import re
+from importlib import import_module
 
 import pytest
 import reference
@@ -93,11 +94,16 @@ def test_a_command_names_what_exists(text):
         assert (ROOT / path).exists()
 
 
-def test_the_modules_examples_name_shipped_experiments():
-    pages = "".join(path.read_text() for path in ROOT.glob("plugins/modules/*.py"))
-    names = re.findall(r"\bexperiment: ([\w-]+)", pages)
-    assert names
-    assert all(map(experiment.find, names))
+PUBLIC_MODULES = re.findall(r"(?m)^\| `(\w+)`", reference.render().partition("\n## Modules")[2])
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC_MODULES if (ROOT / f"plugins/action/{name}.py").exists()])
+def test_a_public_action_takes_the_options_of_its_page(name):
+    page = yaml.safe_load((ROOT / f"plugins/modules/{name}.py").read_text().split('"""')[1])
+    action = import_module(f"ansible_collections.joulelab.storage.plugins.action.{name}").ActionModule
+    prose = {"description", "version_added"}
+    documented = {key: {k: option[k] for k in option.keys() - prose} for key, option in page["options"].items()}
+    assert documented == action.ARGUMENTS
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -13,7 +13,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle im
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._model.node import Lab
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import resume, schedule
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -36,7 +36,7 @@ def test_it_gives_every_column_and_figure_that_it_gave(path):
 def test_it_is_complete_and_can_be_extended(path):
     bundle = Bundle.open(path)
     plan = plans.latest(path)
-    assert tally.missing(bundle, plan) == {}
+    assert completion.missing(bundle, plan) == {}
     plan.experiment.repetitions += 1
     nodes = {node: {"disks": {"ssd": {"will_precondition": False}}} for node in ("node1", "node2")}
     schedule.next_attempt(plan, Lab(nodes, []), resume.achieved(bundle, plan))

@@ -20,6 +20,8 @@ def cpus(tmp_path, monkeypatch):
     for name in ("SETTING", "PROGRAM", "ORIGINAL", "DEFAULTS"):
         monkeypatch.setattr(lasting, name, tmp_path / name)
     monkeypatch.setattr(daemons, "has_systemd", lambda: True)
+    monkeypatch.setattr(lasting.systemd, "UNITS", tmp_path / "units")
+    monkeypatch.setattr(lasting.command, "run", lambda *argv: "")
     monkeypatch.setattr(lasting.os, "geteuid", lambda: 0)
     lasting.DEFAULTS.write_text(OWN)
     return fake_cpufreq.make(tmp_path / "sys")
@@ -56,7 +58,7 @@ def test_the_cpus_go_back_even_if_that_file_cannot_be_edited(cpus):
     found = control.snapshot(cpus)
     lasting.install(cpus, {"governor": "performance"}, b"", Changes(False))
     lasting.DEFAULTS.write_text("GOVERNOR=$(cat /etc/governor)\n")
-    _unit, (fault,) = lasting.remove(cpus, Changes(False))
+    (fault,) = lasting.remove(cpus, Changes(False))
     assert "cannot be edited safely" in fault
     assert (control.snapshot(cpus), lasting.DEFAULTS.read_text()) == (found, "GOVERNOR=$(cat /etc/governor)\n")
 

@@ -4,7 +4,7 @@ import time
 
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs import stints
 from ansible_collections.joulelab.storage.plugins.module_utils._model.plan import Group, Plan, Setting, Step
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.following import Follower, Watch
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.following import Follower, Progress
 
 
 def boots(*turns_and_levels):
@@ -24,7 +24,7 @@ def test_the_command_line_as_it_is_takes_no_reboot():
 
 def test_only_a_rebooting_node_is_waited_for_beyond_the_usual_patience():
     heard = dict.fromkeys("ab", time.time() - 700)
-    watch = Watch({"a": 1, "b": 1}, heard, {"a": {"kind": "reboot"}, "b": {"kind": "run"}})
+    watch = Progress({"a": 1, "b": 1}, heard, {"a": {"kind": "reboot"}, "b": {"kind": "run"}})
     follower = Follower(watch, "sweep", print, silence_s=20, patience_s=600)
     for node in "ab":
         follower.take_answer(node, {})

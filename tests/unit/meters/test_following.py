@@ -3,16 +3,16 @@
 import time
 
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.influx.database import Database
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.following import Follower, Watch
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.following import Follower, Progress
 from support import meter_daemons as daemons
 
 
 def test_an_event_that_is_only_partly_written_is_read_again(tmp_path):
     """InfluxDB stores a point field by field, and a query that runs meanwhile sees only some of them."""
     with daemons.Influx(tmp_path) as influx:
-        database = Database(influx.url, influx.options["database"], "admin", influx.credentials["admin"])
+        database = Database(influx.url, influx.database, "admin", influx.credentials["admin"])
         said, at = [], time.time_ns()
-        follower = Follower(Watch({"pc": 1}), "s", said.append, silence_s=0.2, patience_s=1)
+        follower = Follower(Progress({"pc": 1}), "s", said.append, silence_s=0.2, patience_s=1)
 
         for fields in ('sweep="s"', "attempt=1i", 'kind="end"'):
             database.write([f"event,node=pc {fields} {at}"])

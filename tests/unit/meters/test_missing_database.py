@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._model.meter import Meter
+from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.check import MeterCheck
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.influx.database import Database, DatabaseError
-from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.trial import Trial
 from support import meter_daemons as daemons
 from support.meter_devices import Web, serving
 
@@ -20,7 +20,7 @@ def tried(database, flush):
         flush()
         return {"running": True, "errors": []}
 
-    return Trial(database, {"started_at": time.time() - 60, "clock_offset_s": 0, "flush_seconds": 1}, ask).run([METER])
+    return MeterCheck(database, {"started_at": time.time() - 60, "clock_offset_s": 0}, ask).run([METER])
 
 
 @contextmanager

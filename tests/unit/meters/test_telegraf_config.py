@@ -2,8 +2,7 @@
 
 import subprocess
 
-from ansible_collections.joulelab.storage.plugins.module_utils._provision.services import masking
-from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.telegraf import config
+from ansible_collections.joulelab.storage.plugins.plugin_utils._meters.telegraf import config, masking
 from support import meter_daemons
 
 
@@ -13,7 +12,7 @@ def test_any_text_reaches_telegraf_as_it_is(tmp_path):
     settings = {"commands": [command], "environment": [f"TEXT={text}"], "data_format": "influx", "timeout": None}
     (tmp_path / "telegraf.conf").write_text(config.table("inputs.exec", settings))
     argv = [meter_daemons.built_telegraf(), "--test", "--config", tmp_path / "telegraf.conf"]
-    subprocess.run(argv, env={"PATH": "/usr/bin:/bin", **config.ENVIRONMENT}, capture_output=True, check=True)
+    subprocess.run(argv, env={"PATH": "/usr/bin:/bin", "JOULELAB_DOLLAR": "$"}, capture_output=True, check=True)
     assert f"TEXT={text}".encode() in (tmp_path / "seen").read_bytes().split(b"\0")
 
 
@@ -22,11 +21,10 @@ def test_a_diff_shows_that_a_secret_changed_but_neither_value(tmp_path):
         settings = {"interval": "1s", "urls": [f"http://a/?token={secret}"], "headers": {"X-Key": secret}, "a": "same"}
         return config.table("inputs.http", settings)
 
-    path = tmp_path / "telegraf.conf"
-    path.write_text(f'# hush\nsource = """\nhush\n"""\n{text("hush-old")}')
-    [diff] = masking.diff(path, text("hush-new"))
+    found = f'# hush\nsource = """\nhush\n"""\n{text("hush-old")}'
+    [diff] = masking.diff("telegraf.conf", found, text("hush-new"))
     assert "hush" not in diff["before"] + diff["after"]
     added = set(diff["after"].splitlines()) - set(diff["before"].splitlines())
     assert {line.split()[0] for line in added} == {"urls", "X-Key"}
     assert '[[inputs.http]]\ninterval = "1s"' in diff["after"]
-    assert masking.diff(path, path.read_text()) == []
+    assert masking.diff("telegraf.conf", found, found) == []

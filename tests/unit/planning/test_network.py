@@ -113,9 +113,11 @@ def test_nodes_and_shares_take_turns_and_every_clients_bytes_are_counted(tmp_pat
 
 def test_a_password_goes_to_the_clients_alone(tmp_path):
     workspace, lab, _plan = planned(tmp_path, write_experiment(tmp_path, WRITE, disks=["office"]), [OFFICE])
-    jobs = planning.commit(workspace, lab, Network(None, 7457, str, SERVING, 60, {"office": {"password": "s3cret"}}))
+    planning.commit(workspace, lab, Network(None, 7457, str, SERVING, 60, {"office": {"password": "s3cret"}}))
 
-    texts = {name: zipfile.ZipFile(path).read("job.json") for name, path in jobs.items()}
+    texts = {
+        name: zipfile.ZipFile(workspace.path(state.JOBS, name)).read("job.json") for name in ("office", "c1", "c2")
+    }
     assert {name: b"s3cret" in text for name, text in texts.items()} == {"office": False, "c1": True, "c2": True}
     assert json.loads(texts["c1"])["wiring"]["shares"]["office"]["source"] == "//files/bench"
     assert not [path for path in (tmp_path / "bundle").rglob("*.json") if b"s3cret" in path.read_bytes()]

@@ -6,7 +6,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import plans
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import experiment, overview
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import tally
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion
 from support.node import Node, collect, lab_of, plan_for, start, write_experiment
 
 
@@ -19,7 +19,7 @@ def test_each_run_is_a_baseline_and_more_can_be_added(tmp_path):
     assert sorted((w.type, w.status, w.factors["cpu"], w.repetition) for w in windows) == [
         ("idle", "ok", cpu, repetition) for cpu in ("current", "powersave") for repetition in (1, 2, 3)
     ]
-    assert tally.missing(bundle, plans.latest(bundle.path)) == {} and node.is_as_found()
+    assert completion.missing(bundle, plans.latest(bundle.path)) == {} and node.is_as_found()
     assert [entry["reason"] for entry in summarize([bundle]).document["recommendations"]] == ["No meter saw the runs."]
 
 

@@ -104,8 +104,8 @@ def test_alike_disks_are_searched_as_one_and_each_is_confirmed(tmp_path):
 
     lab = PretendLab(tmp_path, noisy(behave))
     with_disks(lab, a="HDD", b="HDD", c="HDD", ssd="SSD")
-    settings = {"governor": ["powersave"], "disk_apm": [254]}
-    assert lab.sweep(experiment(tmp_path, settings=settings), tune=True, budget="3h") == ""
+    settings, goal = {"governor": ["powersave"], "disk_apm": [254]}, {**GOAL, "accept_risks": ["disk_apm"]}
+    assert lab.sweep(experiment(tmp_path, settings=settings, goal=goal), tune=True, budget="3h") == ""
 
     assert "n1: c is like a, so it runs only to confirm what is found there" in tunable.listed(plans.latest(lab.path))
     runs = [window for window in lab.bundle.windows()[0] if window.type == "run"]

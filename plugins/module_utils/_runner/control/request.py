@@ -7,7 +7,6 @@ import time
 
 from ..._model.errors import JoulelabError
 from ..._model.job import Answer, Request
-from ..._system import command
 from .. import reboots
 from ..paths import RunnerPaths, read_if_there
 from . import claim, evidence, launch
@@ -69,5 +68,4 @@ def _answer(paths: RunnerPaths, request: Request, running: bool) -> Answer:
         "running": running,
         "held_by": claim.holder(paths, request, running),
         "status": reboots.status(paths),
-        "programs": [name for name in request["programs"] if command.find(name)],
     }

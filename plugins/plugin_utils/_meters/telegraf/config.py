@@ -15,8 +15,8 @@ from ..source import Source, TelegrafSettings
 _SPOOL_FILES = 16
 _BYTES_PER_POINT = 140
 # Telegraf substitutes variables even inside strings, in a way that differs between versions. All of them turn this
-# reference into a dollar sign and do not look at the result again.
-ENVIRONMENT = {"JOULELAB_DOLLAR": "$"}
+# reference into a dollar sign, with the environment that the role sets, and do not look at the result again.
+_DOLLAR = "${JOULELAB_DOLLAR}"
 
 
 class Expanded(str):
@@ -36,6 +36,10 @@ class Agent:
     cpus: int = 0
     measures_clock: bool = False
 
+    def all_of(self, what: str) -> list[str]:
+        """Returns the `capabilities`, `groups` or `devices` that any of its meters needs."""
+        return sorted({item for source in self.sources for item in getattr(source, what)})
+
     @property
     def jobs(self) -> list[TelegrafSettings]:
         """For our readers, which share one process."""
@@ -54,7 +58,7 @@ def _prepared(value: Any, literal: bool) -> Any:
     if isinstance(value, list | tuple):
         return [_prepared(item, literal) for item in value]
     if isinstance(value, str) and literal and not isinstance(value, Expanded):
-        return value.replace("$", "${JOULELAB_DOLLAR}")
+        return value.replace("$", _DOLLAR)
     return value
 
 

@@ -63,7 +63,7 @@ def _unpack(archive: Path, target: Path) -> None:
 
 @dataclass
 class Program:
-    settings: ModuleArguments  # the option `program` of the action telegraf_agent
+    settings: ModuleArguments  # the option `program` of the action telegraf_config
     sources: list[Source]
 
     def __post_init__(self) -> None:
@@ -95,6 +95,16 @@ class Program:
         else:
             recipe = (self.settings["version"], None if source == "archive" else _plugins(self.sources))
         return f"joulelab-telegraf-{_digest(recipe)}"
+
+    @property
+    def target(self) -> str:
+        """Where it is put on a host."""
+        return f"{self.settings['directory']}/{self.name}" if self.name else "/usr/bin/telegraf"
+
+    @property
+    def candidates(self) -> list[str]:
+        """What to look for on a host, the best first."""
+        return [*(["telegraf"] if self.settings["source"] in ("auto", "installed", "package") else []), self.target]
 
     def fetch(self, machine: str, say: Callable[[str], None] = lambda _text: None) -> Path:
         """The program for that kind of machine, in the controller's cache. Forks that want the same one wait."""

@@ -1,0 +1,23 @@
+"""Reads the experiment, or the bundle to resume, before any node is contacted."""
+
+from __future__ import annotations
+
+from ..module_utils._model.maps import ModuleArguments, ModuleResult, Variables
+from ..plugin_utils._ansible import commands, sweep
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._sweeping import opening
+
+
+class ActionModule(Action):
+    ARGUMENTS = {
+        **{name: {"type": "str", "default": ""} for name in ("experiment", "bundle", "results_dir", "name", "budget")},
+        "trial": {"type": "raw", "default": False},
+        "tune": {"type": "bool", "default": False},
+        "shares": {"type": "raw", "default": []},
+    }
+
+    def perform(self, arguments: ModuleArguments, variables: Variables) -> ModuleResult:
+        if not self._task.check_mode:
+            commands.remove_stored_variables()
+        inventory = sweep.inventory(variables, arguments.pop("shares"))
+        return {**opening.open_sweep(self.workspace, **arguments, inventory=inventory)}

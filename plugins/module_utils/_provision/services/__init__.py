@@ -1,1 +1,0 @@
-"""Running Telegraf and InfluxDB on a host."""

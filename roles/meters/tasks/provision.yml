@@ -1,3 +1,0 @@
----
-- name: Provide the services
-  ansible.builtin.import_tasks: main.yml

@@ -1,6 +1,0 @@
----
-- name: Provision
-  ansible.builtin.import_tasks: set_up.yml
-
-- name: Start the embedded services
-  ansible.builtin.import_tasks: attach.yml
