@@ -12,9 +12,10 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any, cast
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import cells, columns, comparisons, stopping
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.baselines import Baselines
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import columns
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.knobs import Factors
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics import cells, comparisons, stopping
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics.baselines import Baselines
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import journal
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import trials
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.screening import Choice, Trial
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.advice import measurements
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics.screening import Choice, Measurement
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._model.experiment import Goal
 from ansible_collections.joulelab.storage.plugins.module_utils._model.tuning import CONFIRMATION, STAGE, Batch, Tuning
@@ -52,7 +52,7 @@ def tune(seed: int, matters: bool, noise: float) -> dict[str, Any]:
     knobs: Any = [
         {"key": key, "disk": None, "follows": None, "levels": [{"factors": {key: n}} for n in range(2)]} for key in KEYS
     ]
-    tuning, seen = Tuning(knobs=knobs, batches=[]), list[Trial]()
+    tuning, seen = Tuning(knobs=knobs, batches=[]), list[Measurement]()
     with tempfile.TemporaryDirectory() as scratch:
         record = {"per_disk": False, "changes_idle": True, "cost": "", "risks": {}, "described_by": []}
         manifest = {"goal": GOAL, "knobs": dict.fromkeys(KEYS, record), "tunings": {"pc": tuning}}
@@ -82,7 +82,7 @@ def tune(seed: int, matters: bool, noise: float) -> dict[str, Any]:
 
 def _run(
     batch: Batch, tuning: Tuning, machine: Machine, chance: np.random.Generator, noise: float, build: Builder
-) -> list[Trial]:
+) -> list[Measurement]:
     """Each window's power and speed scatter by `noise`, and each round drifts by 2%."""
     found = []
     for number in range(batch["first_round"], batch["first_round"] + batch["rounds"]):
@@ -104,7 +104,7 @@ def _run(
             alone = Tuning(
                 knobs=tuning["knobs"], batches=[{**batch, "choices": [choice], "first_round": number, "rounds": 1}]
             )
-            found += trials.of_node("pc", alone, GOAL, [row], [row])
+            found += measurements.of_node("pc", alone, GOAL, [row], [row])
     return found
 
 

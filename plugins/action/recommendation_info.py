@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._analysis import applicable
+from ..module_utils._analysis.advice import applicable
 from ..module_utils._analysis.knobs import CURRENT
 from ..module_utils._bundle.bundle import Bundle
 from ..module_utils._model.errors import JoulelabError

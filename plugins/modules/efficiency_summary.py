@@ -115,7 +115,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._analysis import headline, output
+from ..module_utils._analysis.output import headline, summary_files
 from ..module_utils._analysis.summary import summarize
 from ..module_utils._bundle.bundle import Bundle
 from ..module_utils._model.errors import JoulelabError
@@ -128,12 +128,12 @@ def _perform(parameters: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         raise JoulelabError("No bundle was named. Name a directory such as results/latest.")
     bundles = list({bundle.path: bundle for bundle in map(Bundle.open, paths)}.values())
     summary = summarize(bundles, parameters["replace_on"], parameters["goal"])
-    directory = Path(parameters["dest"]).resolve() if parameters["dest"] else output.default_directory(bundles)
+    directory = Path(parameters["dest"]).resolve() if parameters["dest"] else summary_files.default_directory(bundles)
     return {
-        "changed": output.write(summary, directory, check_mode),
+        "changed": summary_files.write(summary, directory, check_mode),
         "path": str(directory),
         "bundles": [str(bundle.path) for bundle in bundles],
-        **output.rounded(headline.figures(summary.document)),
+        **summary_files.rounded(headline.figures(summary.document)),
     }
 
 

@@ -1,6 +1,7 @@
 """A summarized bundle in which one CPU setting is planted."""
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output, summary
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import summary
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from support.bundles import Builder
 
 
@@ -13,5 +14,5 @@ def make(path, node, setting, watts=15.0, origin="measured", **manifest):
         build.idle(watts=10, node=node, cpu=label)
         for repetition in range(6):
             build.run(watts=level + 0.05 * repetition, node=node, repetition=repetition + 1, cpu=label, rw="read")
-    output.write(summary.summarize([build.save()]), path)
+    summary_files.write(summary.summarize([build.save()]), path)
     return path

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._model.meter import SCOPES
 from .._model.result import Cell, Row
+from .columns import number
 
 # Cells that differ in any of these are never ranked against each other.
 BASIS = ("scope", "origin", "apparent", "shared_with")
@@ -56,3 +57,13 @@ def preference(cell: Row) -> tuple[bool, bool, int, bool, bool]:
     """Sorts the meters that say most about a whole machine first."""
     scope = SCOPES.index(cell["scope"]) if cell["scope"] in SCOPES else len(SCOPES)
     return cell["meter"] is None, cell["origin"] != "measured", scope, bool(cell["apparent"]), bool(cell["shared_with"])
+
+
+def rate_limit(cell: Cell) -> tuple[float | None, float | None] | None:
+    """Bytes a second, and the level of graduated load. Work in a `window` goes by its amount, and has none."""
+    workers = (number(cell, "numjobs") or 1) * (number(cell, "client_hosts") or len(cell["members"] or [0]))
+    rates = [number(cell, "rate_bytes_per_s"), (number(cell, "rate_iops") or 0) * (number(cell, "bs_bytes") or 1)]
+    rate = min((workers * each for each in rates if each), default=None)
+    if cell.get("window_s") or (rate is None and cell.get("load_percent") is None):
+        return None
+    return rate, cell.get("load_percent")

@@ -12,28 +12,12 @@ from .._model.experiment import Goal
 from .._model.maps import UserMapping
 from .._model.network import CLIENT_OF
 from .._model.result import Baseline, Cell, Document, Run, Source
-from . import (
-    at_rest,
-    before_after,
-    capacity,
-    cells,
-    columns,
-    comparisons,
-    effects,
-    graduated,
-    installed,
-    knee,
-    overall,
-    own_power,
-    recommendations,
-    replacement,
-    rows,
-    tuned,
-    yearly,
-)
-from .baselines import Baselines
+from . import columns, installed
+from .advice import at_rest, before_after, overall, recommendations, tuned, yearly
+from .energy.observing import observe
 from .knobs import Factors, Knobs
-from .observing import observe
+from .statistics import cells, comparisons, effects, graduated, knee, own_power, replacement, rows
+from .statistics.baselines import Baselines
 
 FORMAT = 1
 
@@ -72,7 +56,7 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
     runs.sort(key=lambda run: (list(labelled).index(run["bundle"]), run["run"]))
     for run in runs:
         baselines.subtract(run)
-        capacity.add(run, labelled[run["bundle"]])
+        rows.add_capacity(run, labelled[run["bundle"]])
     rules = {label: bundle.manifest.get("adaptive") for label, bundle in labelled.items()}
     table, usable = cells.gather(runs, factors, baselines, rules)
     of_servers = [cell for cell in table if not cell.get(CLIENT_OF)]  # a client's own rows are shown, not judged

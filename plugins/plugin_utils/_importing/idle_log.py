@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...module_utils._analysis.channel import GAP_PERIODS, Channel
+from ...module_utils._analysis.energy.channel import GAP_PERIODS, Channel
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import ENOUGH_READINGS
 from ...module_utils._model.window import Window

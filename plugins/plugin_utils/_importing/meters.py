@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...module_utils._analysis import glitches
+from ...module_utils._analysis.energy import glitches
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import Meter
 from ...module_utils._model.window import Window

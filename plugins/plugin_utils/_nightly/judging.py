@@ -9,7 +9,8 @@ from typing import cast
 
 import numpy as np
 
-from ...module_utils._analysis import columns, verdict
+from ...module_utils._analysis import columns
+from ...module_utils._analysis.checks import verdict
 from ...module_utils._analysis.summary import Summary, summarize
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.result import Row

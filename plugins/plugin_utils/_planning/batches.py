@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils._analysis import columns, metrics, stopping
+from ...module_utils._analysis import columns, metrics
 from ...module_utils._analysis.knobs import CPU, CURRENT, Knobs
+from ...module_utils._analysis.statistics import stopping
 from ...module_utils._analysis.summary import Summary
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model import result

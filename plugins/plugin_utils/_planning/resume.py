@@ -115,10 +115,10 @@ def _identity(node: NodeFacts, disks: dict[str, bool], meters: list[Meter], swep
 
 
 def achieved(bundle: Bundle, plan: Plan) -> Achieved:
-    from ...module_utils._analysis import meter_loss
+    from ...module_utils._analysis.energy import observing
 
     windows = [window for window in bundle.windows()[0] if window.status == "ok"]
-    lost = meter_loss.lost(bundle) if windows else set()
+    lost = observing.missed_by_meters(bundle) if windows else set()
     found = Achieved({(window.node, window.run) for window in windows} - lost)
     for window in windows:
         if window.type == "idle" and (window.node, window.run) in found.runs:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...module_utils._analysis import columns, screening
-from ...module_utils._analysis.screening import Choice, Effect, Trial
+from ...module_utils._analysis import columns
+from ...module_utils._analysis.statistics import screening
+from ...module_utils._analysis.statistics.screening import Choice, Effect, Measurement
 from ...module_utils._model.experiment import Goal
 from ...module_utils._model.tuning import CONFIRMATION, FINALS, SCREENING, SEARCH, Batch
 
@@ -41,7 +42,7 @@ class Course(NamedTuple):
     def fewest_trials(self) -> float:
         return len(self._first(0)["choices"]) + _FEWEST_COMBINATIONS + _FOR_CONFIRMATION[0] * self.dearer
 
-    def next_batch(self, past: list[Batch], trials: list[Trial], room: int, unsure: bool = False) -> Batch | None:
+    def next_batch(self, past: list[Batch], trials: list[Measurement], room: int, unsure: bool = False) -> Batch | None:
         """None at the end. `room` is the number of trials that the budget still holds.
 
         `unsure` says that the confirmation so far allows no advice, for lack of data.
@@ -100,7 +101,7 @@ class Course(NamedTuple):
         choices = list(dict.fromkeys([self.as_found, *itertools.product(*levels)]))
         return _batch(SEARCH, choices, 2 if 2.5 * len(choices) <= spare else 1)
 
-    def _ranked(self, trials: list[Trial], last: Batch) -> list[Choice]:
+    def _ranked(self, trials: list[Measurement], last: Batch) -> list[Choice]:
         """The last batch's changes, the best first. Each change must earn its place by more than the noise."""
         usual = {key: np.mean([trial.cost for trial in own]) for key, own in _by_round(trials, last).items()}
         by_choice = columns.grouped((trial for trial in trials if trial.round in usual), lambda trial: trial.choice)
@@ -147,7 +148,7 @@ def _without_each(choice: Choice) -> list[Choice]:
     return [(*choice[:knob], 0, *choice[knob + 1 :]) for knob, level in enumerate(choice) if level]
 
 
-def _by_round(trials: list[Trial], last: Batch) -> dict[int, list[Trial]]:
+def _by_round(trials: list[Measurement], last: Batch) -> dict[int, list[Measurement]]:
     """By round, the trials of those that are still in the race: their mean shows how the machine drifted."""
     still_in = set(map(tuple, last["choices"]))
     return columns.grouped((trial for trial in trials if trial.choice in still_in), lambda trial: trial.round)

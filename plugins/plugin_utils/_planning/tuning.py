@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ...module_utils._analysis import columns, trials, tuned
-from ...module_utils._analysis.screening import Trial
+from ...module_utils._analysis import columns
+from ...module_utils._analysis.advice import measurements, tuned
+from ...module_utils._analysis.statistics.screening import Measurement
 from ...module_utils._knobs.registry import KNOBS
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Goal
@@ -57,7 +58,7 @@ def advance(
     group: Group,
     nodes: dict[str, NodeFacts],
     windows: list[Window],
-    seen: dict[str, list[Trial]],
+    seen: dict[str, list[Measurement]],
     unsure: set[str],
 ) -> dict[str, Batch | None]:
     """By node, the batch that it gets next. The time of a trial is now known from those that were made.
@@ -121,7 +122,9 @@ def describe(plan: Plan, node: str, batch: Batch | None) -> str:
         confirmed = plan.tunings[node]["batches"][-1]["stage"] == CONFIRMATION
         return f"{node}: the tuning has ended" + ("" if confirmed else ", since too few runs were usable")
     tuning = plan.tunings[node]
-    moved = [tuning["knobs"][place] for place in trials.searched(tuning) if any(c[place] for c in batch["choices"])]
+    moved = [
+        tuning["knobs"][place] for place in measurements.searched(tuning) if any(c[place] for c in batch["choices"])
+    ]
     knobs = count(len(moved), "knob") if batch["stage"] == SCREENING else ", ".join(map(tuned.name, moved))
     return f"{node}: " + _DOING[batch["stage"]].format(knobs=knobs, choices=count(len(batch["choices"]), "combination"))
 
@@ -132,7 +135,7 @@ def _members(plan: Plan, group: Group) -> list[str]:
 
 def _as_searched(tuning: Tuning, batch: Batch) -> Batch:
     """A stored batch has a level for every knob, and the search knows only those that it moves."""
-    places = trials.searched(tuning)
+    places = measurements.searched(tuning)
     choices, on_one_disk = (
         [[choice[place] for place in places] for choice in own] for own in (batch["choices"], batch["on_one_disk"])
     )
@@ -141,7 +144,7 @@ def _as_searched(tuning: Tuning, batch: Batch) -> Batch:
 
 def _course(plan: Plan, group: Group, node: str) -> search.Course:
     tuning = plan.tunings[node]
-    knobs = [tuning["knobs"][place] for place in trials.searched(tuning)]
+    knobs = [tuning["knobs"][place] for place in measurements.searched(tuning)]
     several = len({cell.disk for cell in _work(plan, group, node, CONFIRMATION)}) > 1
     return search.Course(
         [len(knob["levels"]) for knob in knobs],
@@ -187,7 +190,7 @@ def _add(plan: Plan, group: Group, node: str, facts: NodeFacts, batch: Batch | N
     if not batch:
         return None
     tuning, index = plan.tunings[node], {cell: place for place, cell in enumerate(group.cells)}
-    leaders, every, due = trials.leaders(tuning), _work(plan, group, node, batch["stage"]), {}
+    leaders, every, due = measurements.leaders(tuning), _work(plan, group, node, batch["stage"]), {}
 
     def whole(choices: list[list[int]]) -> list[list[int]]:
         levels = ([0 if leader is None else choice[leader] for leader in leaders] for choice in choices)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import jinja2
 
-from ...module_utils._analysis import metrics, output
-from ...module_utils._analysis.checks.sharing import TAIL_SHARE
+from ...module_utils._analysis import metrics
+from ...module_utils._analysis.checks.attribution import TAIL_FRACTION
+from ...module_utils._analysis.output import summary_files
 from . import answer, method, tables, words
 from .answer import Commands
 from .figures import by_factor, canvas, overview, parts, trace, tradeoff
@@ -37,7 +38,7 @@ def write(results: Results, directory: Path, check_mode: bool = False, commands:
     contents[path] = _html(results, sections, commands).encode()
     # Only figures that the previous page linked to are ours to remove.
     earlier = _OWN_FIGURE.findall(path.read_text(encoding="utf-8", errors="replace")) if path.is_file() else []
-    changed = output.save(contents, check_mode)
+    changed = summary_files.save(contents, check_mode)
     for name in earlier:
         if directory / name not in contents and not check_mode:
             (directory / name).unlink(missing_ok=True)
@@ -51,7 +52,7 @@ def _pictures(results: Results) -> dict[str, list[canvas.Picture]]:
             drawn = [overview.draw(results, view)]
             if view.leading:
                 drawn += [*by_factor.draw_all(results, view), *tradeoff.draw(results, view)]
-            deferred = any(metrics.tail_share(cell) > TAIL_SHARE for cell in view.cells)
+            deferred = any(metrics.tail_share(cell) > TAIL_FRACTION for cell in view.cells)
             for picture in drawn:
                 picture.caption += " The energy used after the runs is left out, and matters here." * deferred
                 picture.name = f"{view.cells[0]['scope'] or 'throughput'}-{picture.name}"

@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
-from ...module_utils._analysis import columns, metrics, tuned
+from ...module_utils._analysis import columns, metrics
+from ...module_utils._analysis.advice import tuned
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Goal

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...module_utils._analysis import columns, verdict
+from ...module_utils._analysis import columns
+from ...module_utils._analysis.checks import verdict
 from ...module_utils._model.answers import Amount, Change
 from ...module_utils._model.network import CLIENT_OF
 from ...module_utils._model.result import Candidate, Cell, Match

@@ -53,11 +53,11 @@ def _repeat(found: Decided, bundle: Bundle, summary: Summary, plan: Plan, group:
 
 
 def _tune(found: Decided, bundle: Bundle, summary: Summary, plan: Plan, group: Group) -> None:
-    from ...module_utils._analysis import trials
+    from ...module_utils._analysis.advice import measurements
     from .._planning import tuning
 
     goal, idle, after = plan.experiment.goal or Goal(), summary.document["baselines"], group.last_round
-    seen = {node: trials.of_node(node, plan.tunings[node], goal, summary.runs, idle) for node in group.nodes}
+    seen = {node: measurements.of_node(node, plan.tunings[node], goal, summary.runs, idle) for node in group.nodes}
     unsure = {entry["node"] for entry in summary.document["recommendations"] if _more_runs_would_tell(entry)}
     due = tuning.advance(plan, group, bundle.manifest["nodes"], bundle.windows()[0], seen, unsure)
     for node, batch in due.items():

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._influx.line_protocol import line
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import dashboard
@@ -29,7 +29,7 @@ def summarized(path, created, watts):
     for _ in range(3):
         build.run(watts=watts, mb_per_s=100, rw="read", disk=DISK)
     bundle = build.save()
-    output.write(summarize([bundle]), path)
+    summary_files.write(summarize([bundle]), path)
     return bundle
 
 

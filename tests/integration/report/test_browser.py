@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import page
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
 from support.bundles import Builder, repeated, summarized
@@ -39,7 +39,7 @@ def test_the_page_loads_cleanly_sorts_and_keeps_names_as_text(tmp_path):
     for disk, speed in (("<b>$x_$ & \x07盘", 90), ("_under", 1000), ("plain", 200)):
         repeated(build, 20, speed, noise=0, disk=disk)
     build.run(status="failed", message=ODD, disk="plain")
-    output.write(summarized(build), build.path)
+    summary_files.write(summarized(build), build.path)
     page.write(Results.load(build.path, [build.path]), build.path)
     alone = tmp_path / "alone.html"  # away from figures/
     alone.write_text((build.path / "report.html").read_text() + PROBE)

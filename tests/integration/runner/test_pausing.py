@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import method
@@ -46,6 +46,6 @@ def test_hd_idle_keeps_running_and_what_is_paused_is_listed(tmp_path, node, wrap
     commands = (tmp_path / "bin/systemctl.log").read_text().splitlines()
     assert [line for line in commands if line.startswith("stop")] == ["stop fstrim.timer smartd.service"]
     assert "n1: fstrim.timer, smartd.service\n" in plan.partition("Paused during the sweep")[2]
-    output.write(summarize([bundle]), bundle.path)
+    summary_files.write(summarize([bundle]), bundle.path)
     said = " ".join(method.paragraphs(Results.load(bundle.path, [bundle.path])))
     assert "Paused on n1 during the sweep: fstrim.timer, smartd.service." in said

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import meter_loss
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy import observing
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from support.bundles import EPOCH, summarized
 
@@ -72,7 +72,7 @@ def sweep(build, values, **declared):
 def test_a_meter_that_stops_in_a_sweep(build, reading, noise):
     values = np.where(TIMES < 80, 20 + 10 * during(0, 20) + noise * NOISE, 20)
     assert sweep(build, values, reading=reading) == [True, noise == 1, False, False]
-    assert meter_loss.lost(Bundle.open(build.path)) >= {("pc", 3), ("pc", 4)}
+    assert observing.missed_by_meters(Bundle.open(build.path)) >= {("pc", 3), ("pc", 4)}
 
 
 @pytest.mark.parametrize("declared", [{"reading": "change"}, {"type": "mqtt"}, {"type": "influxdb"}])

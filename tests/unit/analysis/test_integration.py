@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.channel import Channel
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy.channel import Channel
 from ansible_collections.joulelab.storage.plugins.module_utils._model.meter import Meter
 from support.bundles import EPOCH, summarized, write_table
 

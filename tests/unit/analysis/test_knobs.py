@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import inference, output
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.inference import Sample
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics import inference
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics.inference import Sample
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from benchmarks import knob_conclusions
 from benchmarks.knob_lab import KnobLab
@@ -216,7 +217,7 @@ def test_runs_csv_has_each_knob_as_requested_and_as_observed(tmp_path):
     build.meter()
     build.run(kernel_parameters="", spindown=60, observed={"kernel_parameters": "", "spindown": None})
     build.run(kernel_parameters="quiet", disk="nvme", observed={"kernel_parameters": "quiet"})
-    output.write(summarized(build), tmp_path)
+    summary_files.write(summarized(build), tmp_path)
     names = ("kernel_parameters", "observed_kernel_parameters", "spindown", "observed_spindown")
     with (tmp_path / "runs.csv").open() as stream:
         rows = [[row[name] for name in names] for row in csv.DictReader(stream)]

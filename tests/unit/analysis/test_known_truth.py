@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import headline, verdict
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.checks import verdict
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import headline
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from benchmarks import conclusions
 from benchmarks.simulator import Lab, Setting

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import columns, output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import columns
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from support.ansible import ROOT
 from support.bundles import Builder, repeated, summarized
@@ -89,7 +90,7 @@ def test_names_never_become_formulas_or_results(build):
     build.meter("@meter", ["=cmd|x"])
     build.idle(30, node="=cmd|x")
     build.run(node="=cmd|x", disk=" +1", factors={"-f": 'a,"b"\n', "watts": 7, "cpus": [0, 1]})
-    output.write(summarized(build), build.path)
+    summary_files.write(summarized(build), build.path)
     for name in ("runs.csv", "summary.csv"):
         with (build.path / name).open(newline="") as stream:
             (row,) = csv.DictReader(stream)

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import inference
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics import inference
 from support.bundles import repeated, summarized
 
 NOISES = {

@@ -3,7 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import meter_loss, verdict
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.checks import verdict
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy import observing
 from support.bundles import EPOCH, summarized
 
 TIMES = np.arange(-10, 30, 0.5)
@@ -165,4 +166,4 @@ def test_windows_that_a_meter_missed_are_lost(build):
     build.run({"wall": 20, "cpu": 5})
     missed = build.run({"wall": 20})
     build.run(None, status="failed")
-    assert meter_loss.lost(build.save()) == {("pc", -1), ("pc", missed.run)}
+    assert observing.missed_by_meters(build.save()) == {("pc", -1), ("pc", missed.run)}

@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.checks import frequency
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.observation import Member
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.checks import machine
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy.observation import Member
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
 
 BOTH = {"policy0": 2250000, "policy1": 2250000}
@@ -23,5 +23,5 @@ BOTH = {"policy0": 2250000, "policy1": 2250000}
 def test_samples_are_held_against_each_pin(pins, sampled_mhz, keys, said):
     samples = {f"cpu{cpu}": mhz * 1000 for cpu, mhz in enumerate(sampled_mhz)}
     window = Window("run", 1, "n", requested_khz=pins, **keys)
-    found = frequency.check(Member(window, {"frequency_khz": samples}, False, 0))
+    found = machine.frequency(Member(window, {"frequency_khz": samples}, False, 0))
     assert said in found.detail if said else found is None

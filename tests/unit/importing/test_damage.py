@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import contents, journal
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
@@ -23,7 +23,7 @@ RELEASED = Path(__file__).parents[1] / "formats" / "1"
 
 def results(path):
     summary = summarize([Bundle.open(path)])
-    return output.rounded(summary.runs), output.rounded(summary.document)
+    return summary_files.rounded(summary.runs), summary_files.rounded(summary.document)
 
 
 @pytest.fixture(params=["import", "sweep", "released import", "released sweep"])
@@ -42,7 +42,7 @@ def bundle(request, folder):
         opened.save()
         for path in folder.bundle.glob("raw/imports/*/journal.jsonl"):
             path.write_bytes(path.read_bytes().partition(b"\n")[2])
-    output.write(summarize([opened]), folder.bundle)
+    summary_files.write(summarize([opened]), folder.bundle)
     return folder.bundle
 
 

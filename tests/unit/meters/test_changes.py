@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.channel import Channel
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy.channel import Channel
 from ansible_collections.joulelab.storage.plugins.plugin_utils._meters import lab
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import stopping
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.inference import Sample
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics import stopping
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics.inference import Sample
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import plans
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import experiment, trial

@@ -7,7 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output, screening
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics import screening
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import plans
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS
@@ -42,7 +43,7 @@ def experiment(base, **keys):
 
 
 def shown(lab, tmp_path):
-    output.write(summarize([lab.bundle]), tmp_path / "out")
+    summary_files.write(summarize([lab.bundle]), tmp_path / "out")
     return " ".join(terminal.text(Results.load(tmp_path / "out", [lab.path]), 120).split())
 
 
@@ -126,7 +127,9 @@ def test_more_gains_than_the_search_can_combine_are_all_confirmed():
         for number in range(batch["rounds"]):
             for choice in batch["choices"]:
                 cost = -0.03 * sum(choice[:8]) + chance.gauss(0, 0.003)
-                seen.append(screening.Trial(batch["stage"], 100 * len(batches) + number, tuple(choice), cost, (), 0))
+                seen.append(
+                    screening.Measurement(batch["stage"], 100 * len(batches) + number, tuple(choice), cost, (), 0)
+                )
     assert batches[-1]["choices"][1] == [1] * 8 + [0] * 4
 
 

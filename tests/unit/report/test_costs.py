@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
@@ -37,7 +37,7 @@ def nas(path, idle=None, governor="schedutil", goal=GOAL, noise=0.0, seed=1, bs=
 
 def shown(bundles, directory, **options):
     summary = summarize(bundles, **options)
-    output.write(summary, directory)
+    summary_files.write(summary, directory)
     results = Results.load(directory, [bundle.path for bundle in bundles])
     return summary.document, " ".join(terminal.text(results, 100, answer.Commands("APPLY", "UNDO")).split())
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.plugin_utils._nightly import record
@@ -26,7 +26,7 @@ def swept(tmp_path_factory):
     bundle.manifest["created"] = "2026-06-01T00:00:00+00:00"
     bundle.save()
     summary = summarize([bundle])
-    output.write(summary, bundle.path)
+    summary_files.write(summary, bundle.path)
     return bundle.path, summary
 
 

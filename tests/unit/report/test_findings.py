@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import page, terminal
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import limits, overall, ranking
@@ -18,7 +18,7 @@ from support.bundles import Builder, repeated, summarized
 
 
 def loaded(build):
-    output.write(summarized(build), build.path)
+    summary_files.write(summarized(build), build.path)
     return Results.load(build.path, [build.path])
 
 
@@ -133,7 +133,7 @@ def test_the_table_fits_a_terminal_at_128_cells(tmp_path):
 def test_each_limit_is_named_with_what_would_lift_it(tmp_path):
     settings = {"deferring": Setting(9, 100, 5, tail_s=22, tail_watts=4), "steady": Setting(10, 100, 5)}
     bundle = Lab(settings, "disk", rest_s=45, lag_s=2, wander_watts=0.01).write(tmp_path / "lab", 1)
-    output.write(summarize([bundle]), bundle.path)
+    summary_files.write(summarize([bundle]), bundle.path)
     results = Results.load(bundle.path, [bundle.path])
     effect = overall.line(results, *results.document["overall"])
     text = " ".join(

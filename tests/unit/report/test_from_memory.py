@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import headline, output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import headline, summary_files
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import terminal
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import ranking
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
@@ -20,7 +20,7 @@ def build(tmp_path):
 
 
 def reported(build):
-    output.write(summarized(build), build.path)
+    summary_files.write(summarized(build), build.path)
     results = Results.load(build.path, [build.path])
     return results, " ".join(terminal.text(results, 100).split())
 

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._model.network import CLIENT_OF
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import terminal, words
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import ranking
@@ -14,7 +14,7 @@ from support.bundles import Builder, repeated, summarized
 
 
 def reported(build):
-    output.write(summarized(build), build.path)
+    summary_files.write(summarized(build), build.path)
     results = Results.load(build.path, [build.path])
     effects = {effect["factor"]: effect for effect in results.document["overall"]}
     return effects, " ".join(terminal.text(results, 100).split()), results

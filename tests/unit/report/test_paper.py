@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import COLLECTION_VERSION
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.paper import folder
@@ -22,7 +22,7 @@ ODD = r"[a]_$x^2$&50%#{\b}~<|>--é"
 
 
 def loaded(build):
-    output.write(summarized(build), build.path)
+    summary_files.write(summarized(build), build.path)
     return Results.load(build.path, [build.path])
 
 

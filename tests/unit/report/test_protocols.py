@@ -2,7 +2,8 @@
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis import output, summary
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis import summary
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import tables
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import protocols
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
@@ -35,7 +36,7 @@ def nas(path):
             repeated(build, watts, speed, node="nas", noise=0.003, **factors, **seen)
             if seen:
                 repeated(build, 2, speed, node="desk", client_of="nas", **factors)
-    output.write(summary.summarize([build.save()]), path)
+    summary_files.write(summary.summarize([build.save()]), path)
     return Results.load(path, [path])
 
 

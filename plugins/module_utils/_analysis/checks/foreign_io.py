@@ -7,7 +7,7 @@ import math
 from ..._model import units
 from ..._model.window import DriveUse, Window
 from ..columns import number
-from ..observation import Member
+from ..energy.observation import Member
 from .finding import Finding, invalid, warning
 
 # What logs and the like may do to any drive: so much in each window, and so much more each second.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .. import traffic
-from ..observation import Member
-from . import system
+from ..energy.observation import Member
+from . import timing
 from .finding import Finding, invalid, warning
 
 FULL_LINK = 0.85  # the counters leave out Ethernet's gaps, and with offloading most headers
@@ -33,8 +33,8 @@ def client_cpu(member: Member) -> Finding | None:
 def together(member: Member) -> Finding | None:
     window = member.window
     late_s = max(client["late_s"] for client in window.traffic["clients"]) if window.traffic else 0
-    if window.seconds and late_s > system.WARNING_SHARE * window.seconds:
-        report = invalid if late_s > system.INVALID_SHARE * window.seconds else warning
+    if window.seconds and late_s > timing.WARNING_FRACTION * window.seconds:
+        report = invalid if late_s > timing.INVALID_FRACTION * window.seconds else warning
         return report("not together", f"the clients started {late_s:.3g} s apart")
     return None
 

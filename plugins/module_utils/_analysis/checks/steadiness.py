@@ -5,8 +5,8 @@ from __future__ import annotations
 from statistics import fmean
 
 from ..._workloads import steady
+from ..energy.observation import Member, Observation
 from ..libraries import np
-from ..observation import Member, Observation
 from .finding import Finding, invalid, warning
 
 INVALID_CHANGE = 0.3

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..._model.window import Window
-from ..observation import Member
+from ..energy.observation import Member
 from .finding import Finding, invalid, warning
 
 UNCHECKED, UNFLUSHED = "work not checked", "writes not flushed"
-WARNING_SHARE, INVALID_SHARE = 0.95, 0.75
+WARNING_FRACTION, INVALID_FRACTION = 0.95, 0.75
 LEAST_INODE_BYTES = 64  # half of the smallest, on ext2
 _LARGEST_REQUEST_BYTES = 2**24
 _NOISE_BYTES = 2**24  # that other programs may read, and metadata
@@ -28,11 +28,11 @@ def reads(member: Member) -> Finding | None:
     else:
         return None
     detail, warm = f"the disk served {served:,} of {asked:,} {unit}", window.factors.get("cache") == "warm"
-    if warm and unit == "bytes" and served > (1 - INVALID_SHARE) * asked + _NOISE_BYTES:
+    if warm and unit == "bytes" and served > (1 - INVALID_FRACTION) * asked + _NOISE_BYTES:
         return invalid("cache was not warm", f"{detail}, so use files that fit in memory")
     if _enough(served, asked, window):
         return None
-    report = invalid if served < INVALID_SHARE * asked and not warm else warning
+    report = invalid if served < INVALID_FRACTION * asked and not warm else warning
     if warm or (not direct and unit != "requests"):
         return report("reads came from the cache", detail + ("" if warm else " (if that is meant, state cache: warm)"))
     detail += "" if direct else " (if they were buffered, state direct: false)"
@@ -49,7 +49,7 @@ def writes(member: Member) -> Finding | None:
             return None
         cause = "were not flushed" if window.flushed is False else "were overwritten in memory, or compressed"
         detail = f"the disk took {taken:,} of {window.write_bytes:,} bytes, and the others {cause}"
-        report = invalid if taken < INVALID_SHARE * window.write_bytes else warning
+        report = invalid if taken < INVALID_FRACTION * window.write_bytes else warning
         return report("writes never reached the disk", detail)
     if window.flushed is False:
         detail = "the time and energy may be those of the page cache, so run fio with end_fsync=1 or direct=1"
@@ -85,5 +85,5 @@ def unchecked(member: Member) -> Finding | None:
 
 
 def _enough(served: int, asked: int, window: Window) -> bool:
-    late = min(_COUNTERS_LATE_S / (window.seconds or 1), WARNING_SHARE - INVALID_SHARE)
-    return served >= (WARNING_SHARE - late) * asked
+    late = min(_COUNTERS_LATE_S / (window.seconds or 1), WARNING_FRACTION - INVALID_FRACTION)
+    return served >= (WARNING_FRACTION - late) * asked

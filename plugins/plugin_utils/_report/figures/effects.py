@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._analysis.pooling import is_clear
+from ....module_utils._analysis.statistics.pooling import is_clear
 from ....module_utils._model.result import Effect
 from .. import words
 from ..findings import effects

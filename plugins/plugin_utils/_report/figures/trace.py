@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ....module_utils._analysis import verdict
+from ....module_utils._analysis.checks import verdict
+from ....module_utils._analysis.energy.observation import Observation
+from ....module_utils._analysis.energy.observing import Journals
+from ....module_utils._analysis.energy.samples import Samples
 from ....module_utils._analysis.libraries import np
-from ....module_utils._analysis.observation import Observation
-from ....module_utils._analysis.observing import Journals
-from ....module_utils._analysis.samples import Samples
 from .. import words
 from ..results import Results
 from . import canvas

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ....module_utils._analysis import columns, verdict
+from ....module_utils._analysis import columns
+from ....module_utils._analysis.checks import verdict
 from ....module_utils._analysis.checks.unserved import UNCHECKED, UNFLUSHED
 from ....module_utils._model.result import Row
 from .. import words

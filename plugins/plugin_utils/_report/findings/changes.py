@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from ....module_utils._analysis import inference
 from ....module_utils._analysis.knobs import CURRENT
-from ....module_utils._analysis.pooling import is_clear
+from ....module_utils._analysis.statistics import inference
+from ....module_utils._analysis.statistics.pooling import is_clear
 from ....module_utils._model.answers import Amount, Change, Side
 from .. import words
 from . import limits

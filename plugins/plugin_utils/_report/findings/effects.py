@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
-from ....module_utils._analysis import columns, inference
-from ....module_utils._analysis.effects import IDLE
-from ....module_utils._analysis.pooling import is_clear
+from ....module_utils._analysis import columns
+from ....module_utils._analysis.statistics import inference
+from ....module_utils._analysis.statistics.effects import IDLE
+from ....module_utils._analysis.statistics.pooling import is_clear
 from ....module_utils._model.maps import Columns
 from ....module_utils._model.result import Departure, Effect
 from .. import words

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ....module_utils._analysis import comparisons, options, recommendations, verdict
+from ....module_utils._analysis.advice import options, recommendations
+from ....module_utils._analysis.checks import verdict
+from ....module_utils._analysis.statistics import comparisons
 from ....module_utils._model.meter import UNKNOWN_ACCURACY
 from .. import words
 from ..results import Results

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ....module_utils._analysis import inference, metrics
-from ....module_utils._analysis.pooling import is_clear
+from ....module_utils._analysis import metrics
+from ....module_utils._analysis.statistics import inference
+from ....module_utils._analysis.statistics.pooling import is_clear
 from ....module_utils._model.answers import Factored, Overall
 from .. import words
 from ..results import Results, View

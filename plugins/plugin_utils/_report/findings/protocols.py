@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._analysis import columns, verdict
+from ....module_utils._analysis import columns
+from ....module_utils._analysis.checks import verdict
 from ....module_utils._model.network import LOCAL, ROUTE
 from ....module_utils._model.result import Cell
 from .. import tables, words

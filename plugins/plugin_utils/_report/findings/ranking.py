@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._analysis import columns, metrics, pacing
-from ....module_utils._analysis.checks.sharing import TAIL_SHARE
+from ....module_utils._analysis import columns, metrics
+from ....module_utils._analysis.checks.attribution import TAIL_FRACTION
 from ....module_utils._model.result import Cell, Comparison
 from .. import words
 from ..results import Results, View
@@ -33,8 +33,8 @@ def _extremes(results: Results, view: View) -> str:
     on_disks = [cell for cell in ranked if not metrics.from_memory(cell)]
     if on_disks or len(columns.by(ranked, ["disk"])) > 1:
         ranked, opening = on_disks, "Apart from reads from a warm cache: " * (len(on_disks) < len(ranked))
-    if len({pacing.limit(cell) for cell in ranked}) > 1:  # the slowest would be the one that was told to be slow
-        ranked = [cell for cell in ranked if not pacing.limit(cell)]
+    if len({metrics.rate_limit(cell) for cell in ranked}) > 1:  # the slowest would be the one that was told to be slow
+        ranked = [cell for cell in ranked if not metrics.rate_limit(cell)]
         opening = f"Of the work with no rate limit{' or warm cache' * bool(opening)}: "
     return opening + _ends(results, view, ranked) if ranked else ""
 
@@ -44,7 +44,7 @@ def _ends(results: Results, view: View, ranked: list[Cell]) -> str:
     details = [words.quantity(best, name) for name in (view.speed, "watts") if name != view.metric and best[name]]
     guess = words.estimated(best)
     figure = guess + words.quantity(best, view.metric) + (f" ({' at '.join(details)})" if details else "")
-    if (best["tail_percent"] or 0) > 100 * TAIL_SHARE:
+    if (best["tail_percent"] or 0) > 100 * TAIL_FRACTION:
         figure += f", not counting {words.number(best['tail_joules'])} J after each run"
     if best["shared_with"] and (net := columns.number(best, f"net_{view.metric}")):
         figure += f", or {words.number(net)} {words.QUANTITIES[view.metric][1]} net of all idle power"

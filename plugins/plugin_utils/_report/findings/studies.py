@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._analysis import columns, inference
+from ....module_utils._analysis import columns
+from ....module_utils._analysis.statistics import inference
 from ....module_utils._model.result import Cell, Knee, LoadSeries, Replacement
 from .. import words
 from ..results import Results, View

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from ....module_utils._analysis import columns, metrics
-from ....module_utils._analysis.checks.sharing import TAIL_SHARE
+from ....module_utils._analysis.checks.attribution import TAIL_FRACTION
 from ....module_utils._model.result import Cell
 from .. import words
 from ..results import Results
@@ -54,7 +54,7 @@ def _cautions(results: Results, chosen: Chosen) -> Iterator[str]:
         yield f"Left out as invalid: {words.count(invalid, 'run')}"
     if chosen.left_out:
         yield f"Not shown, for want of a usable figure: {words.count(chosen.left_out, 'combination')}"
-    if any(metrics.tail_share(cell) > TAIL_SHARE for cell in cells):
+    if any(metrics.tail_share(cell) > TAIL_FRACTION for cell in cells):
         yield "Energy that was used after the runs is left out, and matters here"
     used = {cell["bundle"] for cell in cells}
     if any(source["trial"] for source in results.document["bundles"] if source["id"] in used):

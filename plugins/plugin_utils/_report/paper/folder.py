@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ....module_utils._analysis import output
+from ....module_utils._analysis.output import summary_files
 from ....module_utils._model.errors import JoulelabError
 from ..results import Results
 from . import choosing, figure, table
@@ -33,5 +33,5 @@ def write(results: Results, given: Any, directory: Path, check_mode: bool = Fals
     shown = [*(own.name for own in figures), *(own.name for own in tables)]
     inputs = (rf"\input{{{name}}}" + r"\clearpage" * (place % 10 == 0) for place, name in enumerate(shown, 1))
     contents["preview.tex"] = _PREVIEW.replace("INPUTS", "\n".join(inputs)).encode()
-    changed = output.save({directory / name: content for name, content in contents.items()}, check_mode)
+    changed = summary_files.save({directory / name: content for name, content in contents.items()}, check_mode)
     return changed, [remark for own in tables if (remark := table.misfit(results, own, labels))]

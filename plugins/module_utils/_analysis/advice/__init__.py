@@ -1,0 +1,1 @@
+"""Savings, yearly costs, recommendations and the results of a tuning."""

@@ -1,0 +1,220 @@
+"""What a setting saves against the current one. Energy adds up, so these are means where the tables have medians."""
+
+from __future__ import annotations
+
+import math
+from statistics import fmean
+from typing import Any, Hashable, NamedTuple
+
+from ..._model.result import Cell, Run
+from .. import metrics
+from ..statistics import inference, stopped
+from ..statistics.baselines import Idle
+from ..statistics.inference import Estimate, Noise, Sample
+
+DAY_S = 86400.0
+
+
+class UnknownCostError(Exception):
+    """The runs do not give this setting's cost. The message says why."""
+
+
+class Measured(NamedTuple):
+    """One setting. Every setting has its cells in the same order."""
+
+    cells: list[Cell]
+    runs: list[list[Run]]  # of each cell
+    idle: Idle | None
+    elsewhere: list[Estimate | None]  # for each cell, the watts that changes to the other disks would add
+
+
+class Duty(NamedTuple):
+    """What a day asks of one cell."""
+
+    seconds: float = 0.0
+    amount: float = 0.0
+    unit: str | None = "bytes"  # the column that counts the amount; None for whole runs
+
+
+class Gain(NamedTuple):
+    """The current setting's cost less another's: in joules a day, or in the logarithm of joules per unit of work."""
+
+    estimate: Estimate
+    hidden: float  # what repetition cannot average away
+    by_round: dict[Hashable, float]  # how far each round moves the estimate
+    unless_idle: tuple[Estimate, ...] = ()  # what it is if a difference between too few baselines is not real
+
+    def interval(self, tests: int, noise: Noise) -> tuple[float, float]:
+        halves = [(self.estimate.value, inference.margin(self.estimate, tests, noise))]
+        halves += [(other.value, inference.margin(other, tests)) for other in self.unless_idle]
+        return min(v - half for v, half in halves) - self.hidden, max(v + half for v, half in halves) + self.hidden
+
+
+def per_work(current: Measured, other: Measured) -> Gain:
+    """The geometric mean over the workloads, so that none outweighs the others."""
+    working = [place for place, cell in enumerate(current.cells) if cell.get("load_percent") != 0]
+    if not working:
+        raise UnknownCostError("no workload did any work")
+    terms, hidden = [], 0.0
+    for place in working:
+        cells = current.cells[place], other.cells[place]
+        unit = _unit(*cells)
+        if unit and not all(run[unit] for side in (current, other) for run in side.runs[place]):
+            raise UnknownCostError("a workload has no figure for its energy")
+        first, second = (
+            Sample.of(runs, (_joules(run, cell) / (run[unit] if unit else 1) for run in runs)).logs()
+            for cell, runs in zip(cells, (current.runs[place], other.runs[place]))
+        )
+        terms.append((1 / len(working), first, second))
+        hidden += (sum(map(_doubt, cells)) + _reactive(*cells) / cells[0]["watts"]) / len(working)
+    return Gain(inference.total(terms), hidden, _by_round(terms))
+
+
+def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[Duty]:
+    """Each item's time or bytes, shared equally among the cells of its workload."""
+    duties = [Duty()] * len(cells)
+    for name in dict.fromkeys(item["workload"] for item in day):
+        places = [place for place, cell in enumerate(cells) if cell.get("workload") == name]
+        seconds, size = (sum(i.get(key) or 0 for i in day if i["workload"] == name) for key in ("seconds", "bytes"))
+        if (
+            not places
+            or not all(cells[place]["n"] for place in places)
+            or (size and not all(_moves_bytes(cells[place]) for place in places))
+        ):
+            raise UnknownCostError(f"the day's workload {name} has no usable runs")
+        for place in places:
+            duties[place] = Duty(seconds / len(places), size / len(places))
+    return duties
+
+
+def _moves_bytes(cell: Cell) -> bool:
+    return bool(cell["bytes"] if cell["bytes_low"] is None else cell["bytes_low"])
+
+
+def whole_day(side: Measured, duties: list[Duty]) -> tuple[Estimate, float]:
+    """One setting's joules a day, and what the meter's lag and steps may hide of those at work."""
+    times = _times(side, duties)
+    rest_s = _rest_s(times)
+    idle = _idle(side, rest_s)
+    work = [
+        inference.mean_of(_above_idle(side, place, duty, idle)) for place, duty in enumerate(duties) if times[place]
+    ]
+    joules = sum(part.value for part in work) + idle.mean.value * DAY_S
+    estimate = inference.combine([(rest_s, idle.mean), *((1.0, part) for part in work)])
+    return estimate._replace(value=joules), sum(_doubt(c) * c["watts"] * t for c, t in zip(side.cells, times) if t)
+
+
+def _rest_s(times: list[float]) -> float:
+    if sum(times) > DAY_S * 1.001:
+        raise UnknownCostError(f"the day's work would take {sum(times) / 3600:.1f} hours")
+    return DAY_S - sum(times)
+
+
+def full_day(current: Measured, other: Measured) -> list[Duty]:
+    """As much of each workload as keeps the slower of the two busy. The faster one finishes early, and idles."""
+    duties, share_s = [], DAY_S / len(current.cells)
+    for place, cells in enumerate(zip(current.cells, other.cells)):
+        one = Duty(amount=1.0, unit=_unit(*cells))
+        if cells[0].get("load_percent") == 0:
+            duties.append(Duty(seconds=share_s))
+        else:
+            slower_s = max(fmean(_busy_s(run, one) for run in side.runs[place]) for side in (current, other))
+            duties.append(one._replace(amount=share_s / slower_s))
+    return duties
+
+
+def per_day(current: Measured, other: Measured, duties: list[Duty]) -> tuple[Gain, float]:
+    """The gain in joules a day, and the current setting's joules a day."""
+    sides = (current, other)
+    rest_s = [_rest_s(_times(side, duties)) for side in sides]
+    resting = [_idle(side, seconds) for side, seconds in zip(sides, rest_s)]
+    # Each term is net of idle, and idle is then charged for the whole day. Its error acts only while the node rests.
+    terms, hidden = [], 0.0
+    for place, duty in enumerate(duties):
+        first, second = (_above_idle(side, place, duty, idle) for side, idle in zip(sides, resting))
+        terms.append((1.0, first, second))
+    for side, seconds in zip(sides, rest_s):
+        times = _times(side, duties)
+        hidden += sum(_doubt(cell) * cell["watts"] * t for cell, t in zip(side.cells, times))
+        hidden += sum(inference.margin(add) * t for add, t in zip(side.elsewhere, times) if add and add.freedom)
+        hidden += _idle_rounding(side.cells) * max(seconds, 0.0)
+    hidden += sum(_reactive(*pair) * t for pair, t in zip(zip(current.cells, other.cells), _times(other, duties)))
+    work = inference.total(terms)
+    idle_terms = [(1.0, _scaled(resting[0].sample, rest_s[0]), _scaled(resting[1].sample, rest_s[1]))]
+    idle_gap = resting[0].mean.value - resting[1].mean.value
+    value = work.value + idle_gap * DAY_S
+    unless_idle: tuple[Estimate, ...] = ()
+    if all(idle.repeated for idle in resting):
+        errors = [(1.0, inference.total(terms + idle_terms))]
+        # Where one setting stopped early, idle power too is compared in the rounds that both ran in.
+        value += (
+            inference.total(idle_terms).value - resting[0].mean.value * rest_s[0] + resting[1].mean.value * rest_s[1]
+        )
+    else:
+        errors = [(1.0, work), *((seconds, idle.mean) for idle, seconds in zip(resting, rest_s) if idle.mean.freedom)]
+        unless_idle = tuple(work._replace(value=value - idle_gap * seconds) for seconds in rest_s)
+    estimate = inference.combine(errors)._replace(value=value)
+    hidden += abs(value) * current.cells[0]["accuracy_percent"] / 100
+    daily = sum(fmean(first.values) for _weight, first, _second in terms) + resting[0].mean.value * DAY_S
+    return Gain(estimate, hidden, _by_round(terms + idle_terms), unless_idle), daily
+
+
+def _doubt(cell: Cell) -> float:
+    return metrics.sampling_error(cell) + stopped.bias(cell)
+
+
+def _above_idle(side: Measured, place: int, duty: Duty, idle: Idle) -> Sample:
+    """The joules of one cell's duty, by each of its runs."""
+    cell, runs, elsewhere = side.cells[place], side.runs[place], side.elsewhere[place]
+    floor = idle.mean.value - (elsewhere.value if elsewhere else 0.0)
+    return Sample.of(runs, ((_joules(run, cell) / run["window_seconds"] - floor) * _busy_s(run, duty) for run in runs))
+
+
+def _idle(side: Measured, rest_s: float) -> Idle:
+    if side.idle:
+        return side.idle
+    if rest_s > DAY_S / 50:
+        raise UnknownCostError("it has no valid idle baseline")
+    watts = fmean(cell["watts"] for cell in side.cells)  # it hardly rests, so the idle power does not matter
+    return Idle(Sample([watts], [None]), Estimate(watts, 0.0, 0))
+
+
+def _times(side: Measured, duties: list[Duty]) -> list[float]:
+    return [fmean(_busy_s(run, duty) for run in runs) if runs else 0.0 for runs, duty in zip(side.runs, duties)]
+
+
+def _busy_s(run: Run, duty: Duty) -> float:
+    return duty.seconds + (duty.amount and duty.amount * run["window_seconds"] / (run[duty.unit] if duty.unit else 1))
+
+
+def _unit(*cells: Cell) -> str | None:
+    return next((name for name in ("bytes", "operations") if all(cell[name] for cell in cells)), None)
+
+
+def _joules(run: Run, cell: Cell) -> float:
+    return run["joules"] * (1 + metrics.tail_share(cell))
+
+
+def _idle_rounding(cells: list[Cell]) -> float:
+    """In watts. Averaging sees finer than one step only when the reading moves between steps."""
+    step = max(cell["resolution_watts"] or 0.0 for cell in cells)
+    return step / 2 if min(cell["noise_watts"] or 0.0 for cell in cells) < step / 2 else 0.0
+
+
+def _reactive(current: Cell, other: Cell) -> float:
+    """The watts by which apparent power may flatter a setting that draws more, as the power factor rises with load."""
+    return max(other["watts"] - current["watts"], 0.0) if current["apparent"] else 0.0
+
+
+def _scaled(sample: Sample, factor: float) -> Sample:
+    return sample._replace(values=[value * factor for value in sample.values])
+
+
+def _by_round(terms: list[tuple[float, Sample, Sample]]) -> dict[Hashable, float]:
+    moves: dict[Hashable, float] = {}
+    for weight, first, second in terms:
+        for sign, sample in ((weight, first), (-weight, second)):
+            centre = math.fsum(sample.values) / len(sample.values)
+            for key, value in zip(sample.rounds, sample.values):
+                moves[key] = moves.get(key, 0.0) + sign * (value - centre) / len(sample.values)
+    return moves

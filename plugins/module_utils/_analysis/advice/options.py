@@ -1,0 +1,214 @@
+"""Each choice set against the machine as found: what it saves, and what speaks against it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Iterable
+
+from ..._model.result import Candidate, Saving
+from .. import columns
+from ..knobs import CPU, CURRENT, STINTS, Knobs
+from ..statistics.inference import Noise
+from . import bounds, choices, costs
+from .choices import AS_FOUND, Change, Choices
+from .costs import Gain, Measured
+
+FEW_BASELINES, NO_BASELINE = "few baselines", "no baseline"  # limits, as in comparisons
+ONLY_IDLE = "only_idle"  # set in a goal whose bundle has no workload, so that its day is one of idling
+NO_SAVING: Saving = {
+    "saving_percent": None,
+    "saving_percent_low": None,
+    "saving_percent_high": None,
+    "saving_kwh_per_year": None,
+    "saving_kwh_per_year_low": None,
+    "saving_kwh_per_year_high": None,
+}
+_KWH_A_YEAR = 365.25 / 3.6e6  # for each joule a day
+_DUST = 1e-4
+
+
+@dataclass
+class Option:
+    choice: frozenset[Change]
+    entry: Candidate
+    measured: Measured | None = None
+    work: Gain | None = None  # per unit of work, when the goal has no day
+    day: Gain | None = None
+    daily_joules: float = 0.0  # of the setting that it is set against
+    limits: list[str] = field(default_factory=list)
+    above_the_noise: bool = False  # it would save, if the runs' scatter were the only error
+
+    @property
+    def gain(self) -> Gain:
+        """The one that the goal minimises."""
+        found = self.work or self.day
+        if not found:
+            raise AssertionError("the option has not been weighed")
+        return found
+
+    @property
+    def percent(self) -> float:
+        return self.entry["saving_percent"] or 0.0
+
+    @property
+    def saves(self) -> bool:
+        """Fewer joules for the work are no saving if the time that it frees costs more."""
+        kwh = self.entry["saving_kwh_per_year_low"]
+        return (self.entry["saving_percent_low"] or 0.0) > _DUST and (kwh is None or kwh > 0)
+
+    @property
+    def costs_more(self) -> bool:
+        ends = (self.entry["saving_percent_high"], self.entry["saving_kwh_per_year_high"])
+        return any(end is not None and end < -_DUST for end in ends)
+
+    @property
+    def possible(self) -> bool:
+        return not any(self.entry[key] for key in ("unknown", "breaks", "cannot_apply", "risk"))
+
+
+class Options:
+    """Those of one node."""
+
+    def __init__(
+        self, goal: dict[str, Any], measured: Choices, knobs: Knobs, left_out: dict[str, str], blind: bool
+    ) -> None:
+        self._goal, self._choices, self._knobs, self._left_out, self._blind = goal, measured, knobs, left_out, blind
+        self._made: dict[frozenset[Change], Option] = {}
+        self.listed = [self._option(choice) for choice in measured.simple()]
+        judged = [option for option in self.listed if option.choice and not option.entry["unknown"]]
+        self._noise = self._noises(judged)
+        self._changes = len({change for option in judged for change in option.choice})
+        for option in judged:
+            self._fill_saving(option, len(judged))
+        for choice in self._combined(judged):
+            self.listed.append(option := self._option(choice))
+            if not option.entry["unknown"]:
+                self._fill_saving(option, len(judged) * measured.count(choice))
+
+    def needless_changes(self, option: Option) -> list[Change]:
+        """Those without which it does as well, as far as the runs can tell."""
+        found = []
+        for change in choices.ordered(option.choice) if len(option.choice) > 1 else ():
+            without = self._option(option.choice - {change})
+            if without.possible and without.measured and option.measured:
+                step = Option(frozenset([change]), option.entry)
+                self._weigh(step, without.measured, option.measured)
+                noise = self._noise.get((self._family(step.choice), bool(step.work)), Noise())
+                if step.gain.interval(self._changes, noise)[0] <= _DUST / 100:
+                    found.append(change)
+        return found
+
+    def untried_changes(self, option: Option) -> list[Change]:
+        """Those that no run went without, so that nothing shows whether they are needed."""
+        return [c for c in choices.ordered(option.choice) if not self._choices.was_run(option.choice - {c})]
+
+    def _combined(self, judged: list[Option]) -> list[frozenset[Change]]:
+        """For each setting of the node, every disk at its own best."""
+        found = []
+        usable = [option for option in judged if option.possible and not option.entry["unproven"]]
+        groups = columns.grouped(usable, lambda option: choices.on(None, option.choice))
+        for of_node, group in groups.items() if len(self._choices.disks) > 1 else ():
+            plainest = of_node if self._choices.was_run(of_node) else min((o.choice for o in group), key=len)
+            parts = []
+            for disk in filter(None, self._choices.disks):
+                own = choices.on(disk, plainest)
+                rivals = (o for o in group if choices.on(disk, o.choice) != own and o.percent > 0)
+                ranked = sorted(rivals, key=lambda option: -option.percent)
+                best = next((o for o in ranked if not any(c.disk == disk for c in self.needless_changes(o))), None)
+                helps = best and (len(best.choice) > 1 or best.saves)
+                parts.append(choices.on(disk, best.choice) if best and helps else own)
+            found.append(of_node.union(*parts))
+        listed = {option.choice for option in self.listed}
+        return [choice for choice in found if choice not in listed]
+
+    def _option(self, choice: frozenset[Change]) -> Option:
+        if choice in self._made:
+            return self._made[choice]
+        option = self._made[choice] = Option(choice, self._blank(choice))
+        option.entry["breaks"] = bounds.unfinished(self._choices.cells(choice)) if choice else None
+        try:
+            own = option.measured = self._choices.measured(choice)
+            current = self._option(AS_FOUND).measured
+            if current is None:
+                raise costs.UnknownCostError("a workload has fewer than two usable runs")
+            bounds.judge(option.entry, self._goal, current, own)
+            if self._blind:
+                raise costs.UnknownCostError("its power is only estimated")
+            self._weigh(option, current, own)
+        except costs.UnknownCostError as error:
+            option.entry["unknown"] = str(error)
+        return option
+
+    def _blank(self, choice: frozenset[Change]) -> Candidate:
+        by_disk = columns.grouped(choices.ordered(choice), lambda change: change.disk)
+        settings = {disk: {change.key: change.level for change in changes} for disk, changes in by_disk.items()}
+        of_node = settings.pop(None, {})
+        cpu = of_node.pop(CPU, CURRENT)
+        refused = (change for change in choices.ordered(choice) if change.key not in self._goal.get("accept_risks", ()))
+        return {
+            "cpu": cpu,
+            "label": choices.label(choice) or CURRENT,
+            "node_settings": of_node,
+            "disk_settings": settings,
+            "unknown": None,
+            "breaks": None,
+            **NO_SAVING,
+            "unproven": None,
+            "cannot_apply": self._left_out.get(cpu),
+            "risk": "; ".join(self.risks(refused)) or None,
+            "throughput_loss_percent": None,
+            "throughput_loss_percent_low": None,
+            "throughput_loss_percent_high": None,
+        }
+
+    def risks(self, changes: Iterable[Change]) -> list[str]:
+        found = ((key, level, self._knobs.risk(key, level)) for _disk, key, level in changes)
+        texts = (f"{key}={columns.shown(level)} is risky ({why.rstrip('.')})" for key, level, why in found if why)
+        return list(dict.fromkeys(texts))
+
+    def _weigh(self, option: Option, current: Measured, own: Measured) -> None:
+        if self._goal.get("day") or self._goal.get(ONLY_IDLE):
+            duties = costs.stated_day(own.cells, self._goal.get("day") or [])
+            option.day, option.daily_joules = costs.per_day(current, own, duties)
+        else:
+            option.work = costs.per_work(current, own)
+            try:
+                option.day, option.daily_joules = costs.per_day(current, own, costs.full_day(current, own))
+            except costs.UnknownCostError:
+                option.limits.append(NO_BASELINE)
+        gain = option.day
+        if gain and any(abs(idle.value - gain.estimate.value) > option.daily_joules / 200 for idle in gain.unless_idle):
+            option.limits.append(FEW_BASELINES)
+
+    def _costly(self, choice: frozenset[Change]) -> frozenset[Change]:
+        return frozenset(change for change in choice if self._knobs.cost(change.key) in STINTS)
+
+    def _family(self, choice: frozenset[Change]) -> tuple[frozenset[str], frozenset[str | None]]:
+        """Savings scatter alike if they cross the same kinds of stint, and concern the same disks."""
+        disks = {change.disk for change in choice}
+        crossed = frozenset(self._knobs.cost(change.key) for change in self._costly(choice))
+        return crossed, frozenset(() if None in disks or len(self._choices.disks) == 1 else disks)
+
+    def _noises(self, judged: list[Option]) -> dict[tuple[object, bool], Noise]:
+        """By family, and whether it is per unit of work. Settings in the same formats or boots are one witness."""
+        found: dict[tuple[object, bool], Noise] = {}
+        for family, group in columns.grouped(judged, lambda option: self._family(option.choice)).items():
+            count = len({self._costly(option.choice) or option.choice for option in group}) + 1
+            found[family, True] = Noise.of((option.work.estimate for option in group if option.work), count)
+            found[family, False] = Noise.of((option.day.estimate for option in group if option.day), count)
+        return found
+
+    def _fill_saving(self, option: Option, tests: int) -> None:
+        entry, family = option.entry, self._family(option.choice)
+        if option.day:
+            joules = (option.day.estimate.value, *option.day.interval(tests, self._noise.get((family, False), Noise())))
+            kwh = [value * _KWH_A_YEAR for value in joules]
+            entry["saving_kwh_per_year"], entry["saving_kwh_per_year_low"], entry["saving_kwh_per_year_high"] = kwh
+            percent = [100 * value / option.daily_joules for value in joules]
+        if option.work:
+            logs = (option.work.estimate.value, *option.work.interval(tests, self._noise.get((family, True), Noise())))
+            percent = [100 * (1 - math.exp(min(-value, 100.0))) for value in logs]
+        entry["saving_percent"], entry["saving_percent_low"], entry["saving_percent_high"] = percent
+        low = option.gain.interval(tests, self._noise.get((family, bool(option.work)), Noise()))[0]
+        option.above_the_noise = low + option.gain.hidden > 0

@@ -1,0 +1,172 @@
+"""What a machine draws at rest, and what a year of its user's day costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Iterator, NamedTuple
+
+from ..._bundle.bundle import Bundle
+from ..._model.answers import Amount, Cost, Metered
+from ..._model.experiment import Duty, Goal
+from ..._model.network import CLIENT_OF
+from ..._model.result import Baseline, Cell, Row, Run
+from .. import columns, metrics
+from ..knobs import CURRENT, Knobs
+from ..statistics import inference
+from ..statistics.baselines import Idle
+from ..statistics.inference import Estimate, Sample
+from . import choices, costs, tuned
+from .choices import AS_FOUND
+
+KWH_FOR_A_WATT = 24 * 365.25 / 1000  # in a year
+
+
+class Watts(NamedTuple):
+    """A mean power, with the errors that repetition does not show."""
+
+    estimate: Estimate
+    hidden: float  # in watts: the meter's lag and steps
+    accuracy: float  # a share
+    instrument: str | None
+
+    def amount(self, factor: float = 1.0) -> Amount:
+        found = _amount(self.estimate, self.hidden + self.accuracy * abs(self.estimate.value), factor)
+        return {**found, "low": found["low"] and max(found["low"], 0.0)}  # no machine gives power back
+
+    def less(self, other: Watts, factor: float = 1.0) -> Amount:
+        """One meter's gain error scales the difference. Those of two meters add up."""
+        gap = inference.combine([(1, self.estimate), (-1, other.estimate)])
+        gain = sum(side.accuracy * abs(side.estimate.value) for side in (self, other))
+        gain = self.accuracy * abs(gap.value) if self.instrument == other.instrument else gain
+        return _amount(gap, self.hidden + other.hidden + gain, factor)
+
+
+def _amount(estimate: Estimate, hidden: float, factor: float) -> Amount:
+    if not estimate.freedom:
+        return {"value": factor * estimate.value, "low": None, "high": None}
+    half = inference.margin(estimate) + hidden
+    value, low, high = (factor * (estimate.value + side * half) for side in (0, -1, 1))
+    return {"value": value, "low": low, "high": high}
+
+
+@dataclass
+class Machine:
+    """A node under one setting, as one meter saw it."""
+
+    source: Row
+    disk: str | None
+    setting: str
+    baselines: list[Baseline]
+    cells: list[Cell]
+    runs: list[list[Run]]  # of each cell
+
+    @property
+    def metered(self) -> Metered:
+        return metered(self.source)
+
+    def idle(self) -> Watts:
+        rows = self.baselines
+        hidden = fmean(metrics.sampling_error(row) * row["watts"] for row in rows)
+        return Watts(self._at_rest().mean, hidden, rows[0]["accuracy_percent"] / 100, rows[0]["instrument"])
+
+    def _at_rest(self) -> Idle:
+        """Each baseline counts by its length."""
+        rows, usual_s = self.baselines, fmean(row["seconds"] for row in self.baselines)
+        centre = fmean(row["watts"] * row["seconds"] for row in rows) / usual_s
+        sample = Sample.of(rows, (centre + (row["watts"] - centre) * row["seconds"] / usual_s for row in rows))
+        return Idle(sample, inference.mean_of(sample)._replace(value=centre))
+
+    def over(self, day: list[Duty]) -> Watts:
+        """The mean over such a day. Raises UnknownCostError."""
+        idle = self.idle()
+        if not day:
+            return idle
+        measured = costs.Measured(self.cells, self.runs, self._at_rest(), [None] * len(self.cells))
+        joules, hidden = costs.whole_day(measured, costs.stated_day(self.cells, [dict(duty) for duty in day]))
+        watts = Estimate(joules.value / costs.DAY_S, joules.variance / costs.DAY_S**2, joules.freedom)
+        return idle._replace(estimate=watts, hidden=idle.hidden + hidden / costs.DAY_S)
+
+
+def metered(row: Row) -> Metered:
+    return {
+        "meter": row["meter"],
+        "scope": row["scope"],
+        "origin": row["origin"],
+        "apparent": row["apparent"],
+        "shared_with": row["shared_with"],
+    }
+
+
+def machines(bundle: Bundle, cells: list[Cell], runs: list[list[Run]], idle: list[Baseline]) -> list[Machine]:
+    """Those of one bundle. Under the goal's meter first, and then under those that say most about a whole machine."""
+    knobs, wanted = Knobs(bundle), (bundle.manifest.get("goal") or Goal()).get("meter")
+    systems = {system["name"]: system["nodes"] for system in bundle.manifest.get("systems") or []}
+    # A client only makes load for the measurement, and is no part of what is paid for.
+    usable = [row for row in idle if row["verdict"] != "invalid" and CLIENT_OF not in row["factors"]]
+    usable = [row for row in usable if row["watts"] is not None]
+    rests = columns.grouped(usable, lambda row: (row["node"], row["meter"]))
+    works = columns.grouped((cell for cell in cells if cell["meter"]), lambda cell: (cell["node"], cell["meter"]))
+    found: list[Machine] = []
+    for node, meter in {**rests, **works}:
+        own = rests.get((node, meter), [])
+        first = systems.get(node, [node])[0]
+        found += _by_setting(first, tuned.confirming(own) or own, works.get((node, meter), []), runs, knobs)
+    found.sort(key=lambda machine: machine.source["node"])
+    return sorted(found, key=lambda m: (m.source["meter"] != wanted, not m.baselines, metrics.preference(m.source)))
+
+
+def _by_setting(
+    node: str, idle: list[Baseline], cells: list[Cell], runs: list[list[Run]], knobs: Knobs
+) -> Iterator[Machine]:
+    # A baseline names a disk because a knob of that disk was set, or else because only that disk was plugged in.
+    one_at_a_time = not set(knobs.of_disks) & set(knobs.felt_when_idle)
+    states = columns.grouped(
+        idle,
+        lambda row: (row["disk"] if one_at_a_time else None, choices.made(knobs, row["factors"], node, row["disk"])),
+    )
+    working = columns.grouped(cells, lambda cell: choices.made(knobs, cell, node, cell["disk"]))
+    several_disks = len({cell["disk"] for cell in cells}) > 1
+    for (disk, made), rows in sorted((states or {(None, AS_FOUND): []}).items(), key=lambda item: bool(item[0][1])):
+        own = [cell for cell in working.get(made, []) if disk in (None, cell["disk"])]
+        if several_disks and any(change.disk for change in made):  # the other disks never worked in this state
+            own = []
+        source: Row = rows[0] if rows else cells[0]
+        yield Machine(source, disk, choices.label(made) or CURRENT, rows, own, [runs[cell["cell"]] for cell in own])
+
+
+def analyse(found: list[Machine], goal: Goal) -> list[Cost]:
+    """Each node's, under its best meter that has a baseline."""
+    best: dict[str, str | None] = {}
+    return [
+        _cost(machine, goal)
+        for machine in found
+        if machine.baselines
+        and best.setdefault(machine.source["node"], machine.source["meter"]) == machine.source["meter"]
+    ]
+
+
+def _cost(machine: Machine, goal: Goal) -> Cost:
+    day, unknown, price = goal.get("day") or [], None, goal.get("price_per_kwh")
+    idle = machine.idle()
+    try:
+        mean = machine.over(day)
+    except costs.UnknownCostError as error:
+        mean, day, unknown = idle, [], str(error)
+    return {
+        "bundle": machine.source["bundle"],
+        "node": machine.source["node"],
+        "disk": machine.disk,
+        "setting": machine.setting,
+        **machine.metered,
+        "baselines": len(machine.baselines),
+        "baseline_seconds": sum(row["seconds"] for row in machine.baselines),
+        "idle_watts": idle.amount(),
+        "idle_kwh_per_year": KWH_FOR_A_WATT * idle.estimate.value,
+        "day": day,
+        "day_unknown": unknown,
+        "kwh_per_year": mean.amount(KWH_FOR_A_WATT),
+        "idle_percent": min(100 * idle.estimate.value / mean.estimate.value, 100.0),
+        "price_per_kwh": price,
+        "money_per_year": None if price is None else mean.amount(KWH_FOR_A_WATT * price),
+    }

@@ -1,0 +1,1 @@
+"""The summary as files, and as a module's result."""

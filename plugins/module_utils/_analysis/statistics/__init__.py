@@ -1,0 +1,1 @@
+"""From runs to cells, with their intervals and comparisons."""

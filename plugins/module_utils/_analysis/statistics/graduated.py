@@ -1,0 +1,82 @@
+"""Graduated load: the levels of each series and its overall score, the sum of throughputs over the sum of watts."""
+
+from __future__ import annotations
+
+from statistics import median
+
+from ..._model.result import Cell, LoadSeries, Run
+from .. import columns, metrics
+from ..checks.work import LEAST_FRACTION
+from ..knobs import Factors
+from . import inference
+
+
+def analyse(cells: list[Cell], runs: list[list[Run]], factors: Factors) -> list[LoadSeries]:
+    loaded = [cell for cell in cells if cell.get("load_percent") is not None and cell["meter"]]
+    settings = (*factors.settings, *factors.descriptions)
+    same_work = ["bundle", "node", "disk", "meter", *(name for name in factors.work if name != "load_percent")]
+    found = []
+    for rivals in columns.by(loaded, same_work):
+        planned = {cell["load_percent"] for cell in rivals}
+        metric = "mb_per_s" if any(cell["mb_per_s"] for cell in rivals) else "operations_per_s"
+        series = [_series(levels, planned, metric, runs) for levels in columns.by(rivals, settings)]
+        _rank([entry for entry in series if entry["score"]], cells)
+        found += series
+    return found
+
+
+def _series(levels: list[Cell], planned: set[float], metric: str, runs: list[list[Run]]) -> LoadSeries:
+    levels = sorted(levels, key=lambda cell: -cell["load_percent"])
+    known = [cell for cell in levels if cell["watts"] and cell[metric] is not None]
+    missing = sorted(planned - {cell["load_percent"] for cell in known}, reverse=True)
+    idle_watts = 0.0 if 0 in planned else levels[0]["idle_watts"] or 0.0  # the baseline stands in for a 0% level
+
+    def score(rows: list[Run] | list[Cell]) -> float:
+        return sum(row[metric] for row in rows) / (sum(row["watts"] for row in rows) + idle_watts)
+
+    rounds = columns.by((run for cell in known for run in runs[cell["cell"]]), ["repetition"])
+    whole = [] if missing else [rows for rows in rounds if len(rows) == len(known)]
+    return {
+        "cells": [cell["cell"] for cell in levels],
+        "cpu": levels[0].get("cpu"),
+        "metric": metrics.efficiency(levels[0]),
+        "score": None if missing else score(known),  # a score over fewer levels would be another quantity
+        "round_scores": [score(rows) for rows in whole],
+        "rounds": [rows[0]["repetition"] for rows in whole],
+        "idle_included": 0 in planned or bool(idle_watts),
+        "missing_levels": missing,
+        "not_sustained": [
+            cell["load_percent"]
+            for cell in known
+            if (cell["operations_per_s"] or 0) < LEAST_FRACTION * (cell["target_operations_per_s"] or 0)
+        ],
+        "against_best": None,
+    }
+
+
+def _scores(series: LoadSeries, cells: list[Cell]) -> inference.Sample:
+    first = cells[series["cells"][0]]
+    stints = dict(zip(first["rounds"], first["stints"]))
+    tied = [stints.get(number) for number in series["rounds"] if stints]
+    return inference.Sample(series["round_scores"], series["rounds"], tied).logs()
+
+
+def _rank(series: list[LoadSeries], cells: list[Cell]) -> None:
+    if not series:
+        return
+    best = max(series, key=lambda entry: entry["score"])
+    tests = len(series) * (len(series) - 1) // 2
+    for entry in series:
+        if entry is best:
+            entry["against_best"] = "best"
+        elif cells[best["cells"][0]]["origin"] == "estimated":  # a model knows nothing of frequency
+            entry["against_best"] = inference.SAME
+        elif best["round_scores"] and entry["round_scores"]:
+            logs = inference.difference(_scores(entry, cells), _scores(best, cells))
+            centre = median(entry["round_scores"]) / median(best["round_scores"])
+            levels = [cells[number] for number in entry["cells"] + best["cells"]]
+            hidden = 2 * sum(metrics.sampling_error(c) * c["watts"] for c in levels) / sum(c["watts"] for c in levels)
+            outcome = inference.ratio(centre, logs, tests, None, hidden, hidden)["outcome"]
+            entry["against_best"] = inference.SAME if outcome == "higher" else outcome
+        else:
+            entry["against_best"] = inference.TOO_FEW

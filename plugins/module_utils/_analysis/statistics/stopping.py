@@ -1,0 +1,129 @@
+"""When a cell has been repeated enough. Pure functions of the runs so far; docs/adaptive.md has the reasons."""
+
+from __future__ import annotations
+
+import math
+from statistics import median
+from typing import NamedTuple, Sequence
+
+from ..._model.experiment import FEWEST_RUNS, Adaptive
+from ..._model.result import Cell
+from .. import columns, metrics
+from . import inference
+from .inference import Sample
+
+OPEN, KNOWN, BEATEN, BEST, AT_MAX, UNUSABLE = "open", "known", "beaten", "best", "at max", "no usable runs"
+_SPANS = {3: 1.0, 4: 1.5}  # by the number of runs: how far they may span, in units of `within`
+_WIDEST_SPAN = 2.0
+_RACING_ALPHA = 0.05  # on one side
+_USUAL_SCATTER = 0.01
+
+
+class Series(NamedTuple):
+    """One cell so far."""
+
+    logs: Sample  # of its efficiency: one for each run, or for each format or boot
+    planned: int  # its runs, usable or not
+    hidden: float = 0.0  # the share that the meter's lag and steps, and work after the run, may hide
+    instrument: str | None = None
+    accuracy: float = 0.0
+
+
+def series(cell: Cell, planned: int) -> Series:
+    metric = metrics.leading(cell) if cell["n"] else None
+    values = cell["values"].get(metric, []) if metric else []
+    if not values or min(values) <= 0:
+        return Series(Sample([], []), planned)
+    sign = -1 if metric == "joules" else 1
+    # Runs in one format or boot share its luck, so they count once.
+    units = columns.grouped(zip(cell.get("stints") or cell["rounds"], cell["rounds"], values), lambda run: run[0])
+    logs = Sample(
+        [sign * math.log(median(value for *_place, value in runs)) for runs in units.values()],
+        [min(number for _unit, number, _value in runs) for runs in units.values()],
+    )
+    if metric in metrics.UNMETERED:
+        return Series(logs, planned)
+    hidden = metrics.sampling_error(cell) + metrics.tail_share(cell)
+    return Series(logs, planned, hidden, cell["instrument"], cell["accuracy_percent"] / 100)
+
+
+def is_known(logs: Sequence[float], within: float) -> bool:
+    """Student's interval would not do: stopping when it is narrow picks the runs that agree by luck."""
+    if len(logs) < FEWEST_RUNS:
+        return False
+    ordered = sorted(logs)
+    if ordered[-1] - ordered[0] <= math.log1p(within * _SPANS.get(len(logs), _WIDEST_SPAN)):
+        return True
+    # A span never shrinks, so after one wild run only the median's own interval can tell.
+    outside, centre = inference.median_interval(len(logs))[0], median(ordered)
+    return outside > 0 and max(centre - ordered[outside], ordered[-1 - outside] - centre) <= math.log1p(within)
+
+
+def least_scatter(within: float | None) -> float:
+    """The deviation that a run is taken to have at least, as a share, since a cell stops when its runs agree."""
+    return within / 5 if within else _USUAL_SCATTER
+
+
+def leader(rivals: Sequence[Series]) -> int | None:
+    """Judged in the rounds that two cells share, since a cell that stopped early missed the later drift."""
+    best = None
+    for place, rival in enumerate(rivals):
+        if len(rival.logs.values) >= FEWEST_RUNS and (
+            best is None or inference.difference(rival.logs, rivals[best].logs).value > 0
+        ):
+            best = place
+    return best
+
+
+def beaten(rule: Adaptive, rivals: Sequence[Series]) -> set[int]:
+    """The places of those that cannot be the best."""
+    best = leader(rivals)
+    if best is None:
+        return set()
+    return {place for place, rival in enumerate(rivals) if place != best and _beats(rule, rivals[best], rival)}
+
+
+def _beats(rule: Adaptive, first: Series, second: Series) -> bool:
+    from scipy.special import stdtrit
+
+    if len(second.logs.values) < FEWEST_RUNS:
+        return False
+    gap = inference.difference(first.logs, second.logs)
+    variance = max(gap.variance, 2 * least_scatter(rule["within"]) ** 2 / (gap.freedom + 1))
+    meters = first.accuracy + second.accuracy if first.instrument != second.instrument else 0.0
+    return gap.value - first.hidden - second.hidden - meters > -stdtrit(gap.freedom, _RACING_ALPHA) * variance**0.5
+
+
+def states(rule: Adaptive, rivals: Sequence[Series], out: set[int], yardstick: int | None) -> list[str]:
+    """Of cells that are set against each other. Those in `out` cannot be the best.
+
+    The `yardstick` goes on for as long as another does, because cells are compared within rounds.
+    """
+    found = []
+    for place, rival in enumerate(rivals):
+        logs = rival.logs.values
+        if not logs:
+            state = UNUSABLE
+        elif rule["within"] and is_known(logs, rule["within"]):
+            state = KNOWN
+        elif place in out:
+            state = BEATEN
+        elif not rule["within"] and len(logs) >= FEWEST_RUNS and out and len(out) == _count_usable(rivals) - 1:
+            state = BEST
+        else:
+            state = AT_MAX if rival.planned >= rule["max"] else OPEN
+        found.append(state)
+    if yardstick is not None and OPEN in found and found[yardstick] == KNOWN:
+        found[yardstick] = OPEN if rivals[yardstick].planned < rule["max"] else KNOWN
+    return found
+
+
+def _count_usable(rivals: Sequence[Series]) -> int:
+    return sum(bool(rival.logs.values) for rival in rivals)
+
+
+def race(rule: Adaptive, rivals: Sequence[Series]) -> list[str]:
+    """The states of rivals of which the most efficient is wanted, if the rule looks for one."""
+    if not rule["find_best"]:
+        return states(rule, rivals, set(), None)
+    return states(rule, rivals, beaten(rule, rivals), leader(rivals))
