@@ -1,4 +1,4 @@
-"""Reads a user's YAML file against a JSON Schema, and names each mistake with its line and the likely word."""
+"""Reads users' files. YAML is checked against a JSON Schema, and each mistake is named with its line."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ..module_utils._model.maps import UserMapping
 JsonSchema = dict[str, Any]
 Keys = Sequence[str | int]
 T = TypeVar("T")
-_MAX_BYTES = 1_000_000
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "shift_jis"]
 _MAX_DEPTH = 40
 _MAX_VALUES = 200_000  # with every alias written out
 _MAX_CHARACTERS = 10_000_000
@@ -34,6 +34,11 @@ _TYPE_NAMES = {
     "number": "a number",
     "boolean": "true or false",
     "null": "empty",
+}
+_RENAMED = {
+    "resolution": ("resolution_w", "Write `resolution_w` instead."),
+    "dc": ("ac", "Write `ac: false` instead of `dc: true`."),
+    "wrap_joules": ("wraps_at", "Write `wraps_at` instead, in the counter's own unit."),
 }
 
 
@@ -50,6 +55,8 @@ def defaults(name: str) -> UserMapping:
 def likely(word: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest known word, or else all of them."""
     words = {str(item).lower(): str(item) for item in known}
+    if (renamed := _RENAMED.get(str(word))) and renamed[0] in words:
+        return renamed[1]
     near = difflib.get_close_matches(str(word).lower(), words, n=1)
     return f"Did you mean '{words[near[0]]}'?" if near else f"Choose from: {', '.join(words.values())}."
 
@@ -78,16 +85,35 @@ class Document:
             return read(value)
 
 
+def read_bytes(path: Path, most_mb: int = 1) -> bytes:
+    """Reads a file that the user named, or says why it cannot."""
+    try:
+        if path.stat().st_size > most_mb * 10**6:
+            raise JoulelabError(f"{path} is larger than {most_mb} MB. Check the path, or shorten the file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise JoulelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def encoding_of(path: Path) -> str:
+    """Returns the encoding in which to read a user's text file."""
+    from charset_normalizer import from_path
+
+    # One large chunk from the start, since only a log's head has words.
+    match = charset_normalizer.from_path(
+        path, steps=1, chunk_size=20_000, cp_isolation=_ENCODINGS, threshold=0.5
+    ).best()
+    if match is None:
+        raise JoulelabError(f"{path} is not a text file in UTF-8, UTF-16, Windows-1252 or Shift-JIS. Save it as UTF-8.")
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+
+
 def load(path: Path, schema: str | JsonSchema) -> Document:
     """`schema` is a schema, or the name of one in schemas/."""
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise JoulelabError(f"{path} is larger than 1 MB, so it is hardly the YAML file that you meant.")
-        loader = _Loader(path.read_bytes())
+        loader = _Loader(read_bytes(path))
         tree = loader.get_single_node()
         document = Document(path, tree and loader.construct_document(tree), tree)
-    except OSError as error:
-        raise JoulelabError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         kind = "" if isinstance(error, _LimitError) else "this is not valid YAML: "

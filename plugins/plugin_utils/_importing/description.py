@@ -71,8 +71,8 @@ def _meter(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
     if kinds not in (["watts"], ["volts", "amps"], ["joules"]):
         document.fail(keys, "a meter needs `watts`, or `volts` and `amps`, or `joules`: one of the three.")
     entry |= {kind: {"column": entry[kind]} for kind in kinds if isinstance(entry[kind], str)}
-    for name, older in (("wraps_at", "wrap_joules"), ("resolution_w", "resolution"), ("ac", "dc")):
-        refuse((older,) if name in entry else (), f"and `{name}` say the same thing. Keep `{name}`.")
+    if "ac" in entry:
+        refuse(("dc",), "and `ac` say the same thing. Keep `ac`.")
     if "scale" in entry and any(isinstance(entry[kind], dict) and "scale" in entry[kind] for kind in kinds):
         refuse(("scale",), "is given twice, for the meter and for its column. Keep one.")
     if ("file" in entry) != bool(logs.columns(entry)):
@@ -80,9 +80,9 @@ def _meter(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
     if "node" in entry:
         refuse(("powers",), "is for a meter on several nodes. Give it or `node`, not both.")
     if "joules" in entry:
-        refuse(("reading", "resolution_w", "resolution"), "is for readings of power. Leave it out for a counter.")
+        refuse(("reading", "resolution_w"), "is for readings of power. Leave it out for a counter.")
     else:
-        refuse(("wraps_at", "wrap_joules"), "is for a counter, given as `joules`.")
+        refuse(("wraps_at",), "is for a counter, given as `joules`.")
     if "file" not in entry:
         refuse(("join", "time", "clock_offset", "reading", "scale"), "needs a `file`.")
     if "join" in entry:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from .table import NO_READING, Table
+from .table import NO_READING, Table, normalized
 
 _NUMBER = re.compile(r"([+-]?(?:\d[\d.,' ]*\d|\d|[.,]\d+)\.?(?:[eE][+-]?\d+)?)\s*([^\d\s.,][^\d.,]*)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 could be 1234 or 1.234
@@ -22,7 +21,7 @@ _WELL_FORMED = {
 
 
 def _split(cell: str) -> tuple[str, str] | None:
-    match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'"))
+    match = _NUMBER.fullmatch(normalized(cell).replace("\u2212", "-").replace("\u2019", "'"))
     return (match[1], match[2] or "") if match else None
 
 

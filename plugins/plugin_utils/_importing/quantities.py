@@ -40,15 +40,12 @@ def labels(table: Table, quantity: Any) -> list[Any]:
     return [meaning[cell] for cell in cells]
 
 
-def amounts(table: Table, kind: str, quantity: Any, decimal: str | None, old_units: bool = False) -> np.ndarray:
-    """Each row's value in the base unit of `kind`. With `scale`, the description has the last word on the unit.
-
-    `old_units` sees only the units that release 1.1 saw, by which the rows that it stored can be recognised.
-    """
+def amounts(table: Table, kind: str, quantity: Any, decimal: str | None) -> np.ndarray:
+    """Each row's value in the base unit of `kind`. With `scale`, the description has the last word on the unit."""
     if not isinstance(quantity, dict):
         return np.full(len(table.lines), float(quantity))
     index = table.index(quantity["column"])
-    if "map" in quantity and not old_units:
+    if "map" in quantity:
         mapping = {folded(key): str(value) for key, value in quantity["map"].items()}
         table.cells[index] = [mapping.get(folded(cell), cell) for cell in table.cells[index]]
     readings, units = numbers.read(table, index, decimal)
@@ -57,7 +54,7 @@ def amounts(table: Table, kind: str, quantity: Any, decimal: str | None, old_uni
             f"{table.path}: column {table.header[index]!r} mixes {' and '.join(units)}, which no one `scale` fits. "
             "Leave `scale` out."
         )
-    factors = quantity["scale"] if "scale" in quantity else _factors(table, index, kind, units, old_units)
+    factors = quantity["scale"] if "scale" in quantity else _factors(table, index, kind, units)
     return np.where(abs(readings) >= OVERFLOW, OVERFLOW, (readings + quantity.get("offset", 0)) * factors)
 
 
@@ -67,7 +64,7 @@ def scale(table: Table, kind: str, quantity: dict[str, Any], decimal: str | None
     return quantity.get("scale") or float(_factors(table, index, kind, numbers.read(table, index, decimal)[1])[0])
 
 
-def _factors(table: Table, index: int, kind: str, units: dict[str, np.ndarray], old_units: bool = False) -> np.ndarray:
+def _factors(table: Table, index: int, kind: str, units: dict[str, np.ndarray]) -> np.ndarray:
     def factor(unit: str) -> float:
         found = stated_units.factor(kind, unit)
         if found is None:
@@ -77,9 +74,9 @@ def _factors(table: Table, index: int, kind: str, units: dict[str, np.ndarray], 
             )
         return found
 
-    unit = (stated_units.at_the_end if old_units else stated_units.of_column)(table, index, kind)
+    unit = stated_units.of_column(table, index, kind)
     factors = np.full(len(table.lines), factor(unit) if unit else 1.0)
-    for column in () if unit or old_units else table.unit_columns()[:1]:
+    for column in () if unit else table.unit_columns()[:1]:
         # A column of units serves one column of values, so a unit of another kind is not this one's.
         cells = np.array(table.cells[column], dtype=object)
         units = {cell: cells == cell for cell in set(cells) if stated_units.factor(kind, cell)} | units

@@ -26,7 +26,6 @@ class Found:
     origin: str  # where it was found, for messages
     source: Path | None = None  # the workload's own report
     together: str | None = None  # runs of several nodes that share this ran as one
-    former_identity: str | None = None  # what release 1.1, which read some units wrongly, knew it by
 
 
 def identity(*parts: Any) -> str:
@@ -50,6 +49,7 @@ class Ledger:
         records = [record for record in records if "identity" in record]
         self._older = {record["identity"] for record in records if record.get("reader") != READER}
         self.known = {record["identity"]: journal.window_from(record) for record in records}
+        self._has_older_table = any(self.known[key].type == "run" and not self.known[key].output for key in self._older)
         self.added: list[Found] = []
         self.repeated = 0
         self.remarks: list[str] = []
@@ -69,11 +69,15 @@ class Ledger:
         window.node, window.disk = self._spelt("node", window.node), window.disk and self._spelt("disk", window.disk)
         for name, level in window.factors.items():
             self._compare_level(name, level)
-        mark = found.former_identity if found.former_identity in self._older else found.identity
-        if earlier := self.known.get(mark or ""):
-            self._compare(found, earlier, is_older=mark in self._older)
+        if earlier := self.known.get(found.identity):
+            self._compare(found, earlier, is_older=found.identity in self._older)
             self.repeated += 1
             return earlier
+        if self._has_older_table and window.type == "run" and not found.source:
+            raise JoulelabError(
+                f"{found.origin}: this run may be in the bundle already, from release 1.1, which read some units of a "
+                "table wrongly. Import into a new bundle."
+            )
         self._last += found.together not in self._shared
         window.run = self._shared.setdefault(found.together, self._last) if found.together else self._last
         if window.repetition == UNNUMBERED:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.units import byte_units
-from .table import Table
+from .table import Table, normalized
 
 # No storage test draws megawatts, so MW is mW in capitals or a mistake, and is refused.
 _PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "m": 1e-3, "u": 1e-6, "\u03bc": 1e-6, "n": 1e-9}
@@ -27,7 +26,7 @@ _NAMES_OTHER_THAN_CURRENT = re.compile(r"power|energy|watt|volt|leistung|puissan
 
 
 def factor(kind: str, unit: str) -> float | None:
-    unit = unicodedata.normalize("NFKC", unit).strip()
+    unit = normalized(unit).strip()
     for prefix, multiple in ({"": 1} if kind.endswith("bytes") else _PREFIXES).items():
         for pattern, factor in _UNITS.get(kind, {}).items():
             if unit and re.fullmatch(f"{prefix}(?i:{pattern})", unit):
@@ -42,10 +41,10 @@ def is_unit(text: str) -> bool:
 def of_column(table: Table, index: int, kind: str) -> str:
     """Empty if none is stated. In a table of many quantities, the name that `where` chose may state it."""
     names = [table.header[index], *(value for value in table.where.values() if isinstance(value, str))]
-    return at_the_end(table, index, kind) or next(filter(None, (_in_name(table, name, kind) for name in names)), "")
+    return _at_the_end(table, index, kind) or next(filter(None, (_in_name(table, name, kind) for name in names)), "")
 
 
-def at_the_end(table: Table, index: int, kind: str) -> str:
+def _at_the_end(table: Table, index: int, kind: str) -> str:
     """The unit in "Power (mW)", in a row of units, or in "power_mW". A remark such as "(avg)" or "(2)" is none."""
     if is_unit(unit := table.unit(index)) and not (kind != "amps" and unit == "A" and _has_phases(table, index, kind)):
         return unit
@@ -56,15 +55,15 @@ def at_the_end(table: Table, index: int, kind: str) -> str:
 
 def _has_phases(table: Table, index: int, kind: str) -> bool:
     """Whether the "(A)" in a header is a phase or a channel, and not amperes."""
-    name = unicodedata.normalize("NFKC", table.header[index])
+    name = normalized(table.header[index])
     sibling = re.sub(r"A(?=\s*[)\]]$)", "B", name)
     named = _NAMES_OTHER_THAN_CURRENT.search(name) or _in_name(table, name, kind)
-    return sibling != name and bool(named or sibling in (unicodedata.normalize("NFKC", each) for each in table.header))
+    return sibling != name and bool(named or sibling in (normalized(each) for each in table.header))
 
 
 def _in_name(table: Table, name: str, kind: str) -> str:
     """The unit in "mW", "CH1 mW", "power_mW_avg" or "kWh.mean". A single letter is too often something else."""
-    text = re.sub(r"(?i)(power|pwr|energy|\d)(?=[^\W\d])", r"\1 ", unicodedata.normalize("NFKC", name))
+    text = re.sub(r"(?i)(power|pwr|energy|\d)(?=[^\W\d])", r"\1 ", normalized(name))
     words = re.findall(r"[^\W_]+(?:/s(?:ec)?\b)?", text)
     for phrases in ([" ".join(words[at : at + n]) for at in range(len(words) - n + 1)] for n in (3, 2, 1)):
         found = {factor(kind, phrase): phrase for phrase in phrases if _may_be_unit(phrase, kind, len(words) == 1)}

@@ -26,14 +26,19 @@ _NUMBER_START = re.compile(r"[-+.]?\d")
 NO_READING = re.compile(r"[-?]*|[+-]?(nan|inf|infinity)|n/?a|null|none|unknown|unavailable|ol|#\S+", re.IGNORECASE)
 
 
+def normalized(text: str) -> str:
+    """Returns one spelling for equivalent characters. The byte of Windows-1252's micro sign is U+FF75 in Shift-JIS."""
+    return unicodedata.normalize("NFKC", text.replace("\uff75", "\N{MICRO SIGN}"))
+
+
 def folded(text: object) -> str:
     """Letter case and padding never tell two names apart."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split()).lstrip("# ")
+    return " ".join(normalized(str(text)).casefold().split()).lstrip("# ")
 
 
 def bare(name: str) -> str:
     """A column's name without the unit in brackets."""
-    match = _UNIT.fullmatch(unicodedata.normalize("NFKC", name).strip())
+    match = _UNIT.fullmatch(normalized(name).strip())
     return folded(match[1] if match else name)
 
 
@@ -75,7 +80,7 @@ class Table:
         return found[0]
 
     def unit(self, index: int) -> str:
-        match = _UNIT.fullmatch(unicodedata.normalize("NFKC", self.header[index]))
+        match = _UNIT.fullmatch(normalized(self.header[index]))
         below = self.units_row[index].strip("()[] ") if index < len(self.units_row) else ""
         return ((match and (match[2] or match[3])) or below).strip()
 

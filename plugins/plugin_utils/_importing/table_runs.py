@@ -55,24 +55,16 @@ def read(path: Path, entry: dict[str, Any]) -> tuple[list[Found], Table]:
     moments = times.read(rows, edge_columns, clock, entry[edge]) if edge else None
     origins = [f"{path}, line {line}" for line in rows.lines]
     switches = {"direct"} | ({"flushed"} & entry.keys())  # under `factors`, the name is free for any use
-
-    def windows(old_units: bool) -> list[Window]:
-        given = [name for name in _AMOUNTS if name in entry]
-        amounts = {name: quantities.amounts(rows, name, entry[name], entry.get("decimal"), old_units) for name in given}
-        if moments is not None:
-            amounts["start"] = moments - (amounts["seconds"] if edge == "end" else 0)
-        values = levels | {name: np.round(array, 6).tolist() for name, array in amounts.items()}
-        return [
-            _window({name: column[row] for name, column in values.items()}, origin, switches)
-            for row, origin in enumerate(origins)
-        ]
-
-    now, formerly = windows(old_units=False), windows(old_units=True)
-    marks = zip(_identities(now, row_keys), _identities(formerly, row_keys), strict=True)
-    return [
-        Found(window, mark, origin, former_identity=former)
-        for window, (mark, former), origin in zip(now, marks, origins, strict=True)
-    ], rows
+    given = [name for name in _AMOUNTS if name in entry]
+    amounts = {name: quantities.amounts(rows, name, entry[name], entry.get("decimal")) for name in given}
+    if moments is not None:
+        amounts["start"] = moments - (amounts["seconds"] if edge == "end" else 0)
+    values = levels | {name: np.round(array, 6).tolist() for name, array in amounts.items()}
+    windows = [
+        _window({name: column[row] for name, column in values.items()}, origin, switches)
+        for row, origin in enumerate(origins)
+    ]
+    return list(map(Found, windows, _identities(windows, row_keys), origins)), rows
 
 
 def _identities(windows: list[Window], row_keys: list[tuple[str, ...]] | None) -> Iterator[str]:

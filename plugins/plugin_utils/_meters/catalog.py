@@ -80,19 +80,6 @@ def require_plain(text: str) -> None:
         )
 
 
-def _rename_synonyms(raw: Entry, keys: dict[str, Key]) -> Entry:
-    """The keys that import descriptions have for the same things are accepted too."""
-    given = dict(raw)
-    for synonym, key in (("resolution", "resolution_w"), ("dc", "ac"), ("wrap_joules", "wraps_at")):
-        if key in keys and given.get(synonym) is not None:
-            if given.get(key) is not None:
-                raise JoulelabError(f"{key} and {synonym} say the same. Keep {key}.")
-            value = keys[key].read(synonym, given.pop(synonym))
-            scale = synonym == "wrap_joules" and keys["scale"].read("scale", given.get("scale"))
-            given[key] = not value if synonym == "dc" else value / (scale or 1)
-    return given
-
-
 def checked(raw: Any, shared: bool = False) -> Entry:
     if not isinstance(raw, dict) or "type" not in raw:
         raise JoulelabError("a meter needs a name and a type, as in {name: cpu, type: rapl}.")
@@ -101,7 +88,7 @@ def checked(raw: Any, shared: bool = False) -> Entry:
     if "powers" in raw and not shared:
         raise JoulelabError("a meter that powers several nodes belongs in joulelab_shared_meters.")
     keys = _AUTO if raw["type"] == "auto" else _COMMON | TYPES[raw["type"]].options
-    entry = read_all(keys | _SHARED if shared else keys, _rename_synonyms(raw, keys), raw["type"])
+    entry = read_all(keys | _SHARED if shared else keys, raw, raw["type"])
     require_plain(entry["name"])
     if shared and not on_network(entry):
         raise JoulelabError("only a meter that is read over the network can be shared.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...module_utils._model.errors import JoulelabError
+from .._documents import encoding_of, read_bytes
 
-_MAX_BYTES = 10**6
 _MAX_LINES = 20_000
 _MAX_DEPTH = 8
 
@@ -85,19 +84,12 @@ def _lines(path: Path, sources: dict[Path, bytes], within: list[Line]) -> Iterat
 
 
 def _text(path: Path, sources: dict[Path, bytes], within: list[Line]) -> str:
-    def refuse(reason: str) -> JoulelabError:
-        return JoulelabError(within[-1].says(reason) if within else reason)
-
     try:
         if not path.is_file():
-            raise refuse(f"there is no file {path}. Paths start at the folder of the file that names them.")
-        if path.stat().st_size > _MAX_BYTES:
-            raise refuse(f"{path} is larger than 1 MB, so it is hardly the job file that you meant.")
-        content = sources[path] = path.read_bytes()
-    except OSError as error:
-        raise refuse(f"cannot read {path}: {error.strerror}.") from None
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise refuse(f"{path} is not a text file. Save it as UTF-8.")
+            raise JoulelabError(f"there is no file {path}. Paths start at the folder of the file that names them.")
+        sources[path] = read_bytes(path)
+        if "\0" in (text := sources[path].decode(encoding_of(path))):
+            raise JoulelabError(f"{path} is not a text file. Save it as UTF-8.")
+    except JoulelabError as error:
+        raise JoulelabError(within[-1].says(str(error)) if within else str(error)) from None
     return text

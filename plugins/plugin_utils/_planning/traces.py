@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Details
 from ...module_utils._workloads.fio_job import test_file
+from .._documents import encoding_of, read_bytes
 
-_MAX_BYTES = 200 * 10**6
 _MAX_REQUEST_BYTES = 2**30
 _HEADER = re.compile(r"fio version ([23]) iolog")
 _ENTRY = re.compile(r"(?:(?P<file>.+?)\s+)?(?P<action>[a-z]+)(?:\s+(?P<offset>[0-9]+)(?:\s+(?P<length>[0-9]+))?)?")
@@ -58,12 +58,9 @@ def rewrite(paths: list[Path], files: dict[str, bytes]) -> Details:
 
 
 def _read(path: Path) -> Iterator[Request]:
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise JoulelabError(f"{path} is larger than 200 MB. Replay a part of it.")
-        lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    except OSError as error:
-        raise JoulelabError(f"cannot read {path}: {error.strerror}. Paths start at the experiment's folder.") from None
+    if not path.is_file():
+        raise JoulelabError(f"cannot read {path}: there is no such file. Paths start at the experiment's folder.")
+    lines = read_bytes(path, most_mb=200).decode(encoding_of(path)).splitlines()
     stamped, clock_us = False, 0
     for number, line in enumerate(map(str.strip, lines), 1):
         if header := _HEADER.fullmatch(line):

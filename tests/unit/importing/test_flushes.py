@@ -58,6 +58,8 @@ def test_runs_that_were_stored_without_it_are_not_added_again(folder):
     again = folder.run(runs=[{**TABLE, "flushed": True}, RUNS])
     assert (again.runs, again.changed) == (0, False)
     assert "an earlier release stored this run, with flushed None instead of False" in again.remarks[0]
+    with pytest.raises(JoulelabError, match="may be in the bundle already"):
+        folder.run(runs=[{**TABLE, "bytes": {"column": "size", "scale": 1000}}])
 
 
 def test_accuracy_is_a_percentage(folder):

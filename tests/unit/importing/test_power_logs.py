@@ -104,7 +104,7 @@ FORMS = {
     ),
     "wrapping counter": (
         log(lambda t, w, s: f"{NOON + s},{(1000.25 * s + s * s / 2) % 12000 * 1e6:.0f}", "t,energy_uj"),
-        {"watts": None, "joules": {"column": "energy_uj"}, "wrap_joules": 12000},
+        {"watts": None, "joules": {"column": "energy_uj"}, "wraps_at": 12 * 10**9},
     ),
 }
 
@@ -136,7 +136,16 @@ def test_a_header_keeps_its_words(folder, encoding, name, ending):
     assert imported(folder, text, {"watts": {"column": name, "scale": 1}}, encoding)["joules"] == pytest.approx(JOULES)
 
 
+@pytest.mark.parametrize("name", ["I", "I (µA)"])
+def test_a_micro_sign_that_is_also_shift_jis_keeps_its_meaning(folder, name):
+    text = log(lambda t, w, s: f"{t.isoformat()},{w * 1e5},10", "t,I (µA),U (V)")
+    row = imported(folder, text, {"watts": None, "amps": name, "volts": "U", "ac": False}, "cp1252")
+    assert row["joules"] == pytest.approx(JOULES)
+
+
 REFUSALS = {
+    "old key for a step": (TEXT, {"resolution": 1}, "Write `resolution_w`"),
+    "old key for a counter": (TEXT, {"wrap_joules": 1}, "Write `wraps_at`"),
     "no zone": (timed("%Y-%m-%d %H:%M:%S"), {}, "line 2.*local time with no zone"),
     "day or month": (timed("03/04/2025 %H:%M:%S"), LOCAL, "2025-04-03 .*dmy.* or 2025-03-04"),
     "day or month, with spaces": (timed("03 04 2025 %H:%M:%S"), LOCAL, "date_order"),

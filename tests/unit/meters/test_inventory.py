@@ -189,18 +189,17 @@ def test_accuracy_is_the_users_or_the_makers_or_unknown(describe, meter, accurac
 
 
 @pytest.mark.parametrize(
-    ("common", "ours", "theirs"),
+    ("common", "new", "old"),
     [
         ({"watts": "w"}, {"resolution_w": 2}, {"resolution": 2}),
         ({"volts": "u", "amps": "i"}, {"ac": False}, {"dc": "yes"}),
         ({"joules": "wh", "scale": 3600}, {"wraps_at": 10}, {"wrap_joules": 36000}),
     ],
 )
-def test_an_imports_words_mean_the_same(describe, common, ours, theirs):
-    neither, documented, other = (describe({**WEB, **common, **keys})[0].meter for keys in ({}, ours, theirs))
-    assert neither != documented == other
-    with pytest.raises(JoulelabError, match="say the same"):
-        describe({**WEB, **common, **ours, **theirs})
+def test_an_old_key_is_refused_with_its_new_name(describe, common, new, old):
+    assert describe({**WEB, **common})[0].meter != describe({**WEB, **common, **new})[0].meter
+    with pytest.raises(JoulelabError, match=f"Write `{next(iter(new))}"):
+        describe({**WEB, **common, **old})
 
 
 def test_a_raspberry_pi_without_the_throttling_flag_says_so(describe, tmp_path):
