@@ -97,7 +97,7 @@ def read_bytes(path: Path, most_mb: int = 1) -> bytes:
 
 def encoding_of(path: Path) -> str:
     """Returns the encoding in which to read a user's text file."""
-    from charset_normalizer import from_path
+    import charset_normalizer
 
     # One large chunk from the start, since only a log's head has words.
     match = charset_normalizer.from_path(
