@@ -26,57 +26,32 @@
       register: recommendation
       when: not __undo
 
-    - name: Leave alone a node whose CPU setting the inventory gives
+    - name: Refuse a node whose CPU setting the inventory gives
       ansible.builtin.fail:
         msg: "{{ __leave_the_cpu }}"
       when: __cpu_is_given and recommendation.setting | default({}) | length > 0
 
-    - name: Leave alone a node that a sweep holds
+    - name: Refuse while a sweep runs
       ansible.builtin.include_role:
         name: joulelab.storage.sweep
         tasks_from: claim
       when: __undo or recommendation.outcome == 'change'
 
-    - name: Change the disks, the links and the kernel
-      when: __undo or recommendation.outcome == 'change'
-      block:
-        - name: Set or remove the lasting settings of disks, links and the kernel
-          ansible.builtin.include_role:
-            name: joulelab.storage.settings
-            apply:
-              become: true
-          vars:
-            settings_node: "{{ recommendation.node_settings | default({}) }}"
-            settings_disks: "{{ recommendation.disk_settings | default({}) }}"
-            settings_accept_risks: "{{ recommendation.accept_risks | default([]) }}"
-            settings_state: "{{ 'absent' if __undo else 'present' }}"
-      rescue: &note_the_failure
-        - name: Note the failure
-          ansible.builtin.set_fact:
-            __apply_failures: "{{ __apply_failures | default([]) + [ansible_failed_result.msg] }}"
-
-    # An undo goes on after a failure. Half of a recommendation is not what was measured, so that stops.
-    - name: Change the CPU
-      when: __undo or (recommendation.outcome == 'change' and __apply_failures is undefined)
-      block:
-        - name: Do not undo a CPU setting that the inventory gives
-          ansible.builtin.fail:
-            msg: "{{ __leave_the_cpu }}"
-          when: __cpu_is_given and __undo
-
-        - name: Set or remove the lasting CPU setting
-          ansible.builtin.include_role:
-            name: joulelab.storage.cpufreq
-            apply:
-              become: true
-          vars:
-            cpufreq_setting: "{{ recommendation.setting | default({}) }}"
-            cpufreq_state: "{{ 'absent' if __undo else 'present' }}"
-      rescue: *note_the_failure
-
-    - name: Say what failed
-      ansible.builtin.fail:
-        msg: "{{ (([__left] if __undo else []) + __apply_failures) | join('\n') }}"
+    - name: Set or undo the lasting settings
+      ansible.builtin.include_role:
+        name: joulelab.storage.settings
+        apply:
+          become: true
       vars:
-        __left: "The rest is undone. This is left on {{ inventory_hostname }}:"
-      when: __apply_failures is defined
+        __cpu: "{{ {'cpu': recommendation.setting} if recommendation.setting | default({}) else {} }}"
+        settings_node: "{{ recommendation.node_settings | default({}) | combine(__cpu) }}"
+        settings_disks: "{{ recommendation.disk_settings | default({}) }}"
+        settings_accept_risks: "{{ recommendation.accept_risks | default([]) }}"
+        settings_state: "{{ 'absent' if __undo else 'present' }}"
+        __settings_scope: "{{ 'others' if __cpu_is_given else 'all' }}"
+      when: __undo or recommendation.outcome == 'change'
+
+    - name: Say that the inventory's CPU setting is not undone
+      ansible.builtin.fail:
+        msg: "The rest is undone. This is left on {{ inventory_hostname }}:\n{{ __leave_the_cpu }}"
+      when: __undo and __cpu_is_given

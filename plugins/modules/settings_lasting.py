@@ -9,12 +9,16 @@ short_description: Set knobs now and at every boot, or undo that
 description:
   - Sets each knob, reads it back, and writes the udev rule, tmpfiles line, sysctl line or fstab entry that sets it at
     boot. The levels join those that last already. Everything is checked before anything changes.
+  - At each boot, cpufrequtils or cpupower sets the CPUs' governor, and the unit C(joulelab-settings) the rest of their
+    setting. What that does not name keeps the state from before the first one.
   - Adding to the kernel's command line is left to M(joulelab.storage.kernel_boot). The role C(settings) runs both.
 version_added: 1.2.0
 author: The joulelab.storage maintainers (@joulelab)
 options:
   node:
-    description: Levels of the node's knobs, by their columns' names, such as C(aspm) or C(vm.dirty_ratio).
+    description:
+      - Levels of the node's knobs, by their columns' names, such as C(aspm) or C(vm.dirty_ratio).
+      - C(cpu) takes the options of M(joulelab.storage.cpufreq).
     type: dict
     default: {}
   disks:
@@ -36,10 +40,19 @@ options:
     type: str
     default: auto
   state:
-    description: V(absent) puts every knob back as it was before it was first made to last.
+    description: V(absent) puts each knob of O(scope) back as it was before it was first made to last.
     type: str
     choices: [present, absent]
     default: present
+  scope:
+    description: What O(state=absent) undoes, of the CPU's setting and the others.
+    type: str
+    choices: [all, cpu, others]
+    default: others
+  program:
+    description: The program that sets the CPUs at boot, in Base64. The action supplies it.
+    type: str
+    default: ""
   sysfs:
     description: Where sysfs is mounted, with proc beside it. Disks are always looked up in C(/sys).
     type: path
@@ -78,6 +91,7 @@ changes:
   elements: str
 """
 
+import base64
 from pathlib import Path
 from typing import Any
 
@@ -91,27 +105,17 @@ from ..module_utils._provision.changes import Changes, conclude
 def keep(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
     root, loader = Path(options["sysfs"]), options["boot_loader"]
     if options["state"] == "absent":
-        return dict(zip(("boot", "faults"), lasting_settings.remove(root, changes, loader)))
+        return dict(zip(("boot", "faults"), lasting_settings.remove(root, changes, loader, options["scope"])))
     if not all(isinstance(levels, dict) for levels in options["disks"].values()):
         raise JoulelabError("Give the disks' settings by disk, like {ssd: {scheduler: none}}.")
     wanted = {"": options["node"], **{str(name): levels for name, levels in options["disks"].items()}}
-    boot = lasting_settings.install(root, options["entries"], wanted, changes, options["accept_risks"], loader)
+    program = base64.b64decode(options["program"])
+    boot = lasting_settings.install(root, options["entries"], wanted, changes, options["accept_risks"], loader, program)
     return {"boot": boot, "faults": []}
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "node": {"type": "dict", "default": {}},
-            "disks": {"type": "dict", "default": {}},
-            "entries": {"type": "list", "elements": "raw", "default": []},
-            "accept_risks": {"type": "list", "elements": "str", "default": []},
-            "boot_loader": {"type": "str", "default": "auto"},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "sysfs": {"type": "path", "default": "/sys"},
-        },
-        supports_check_mode=True,
-    )
+    module = AnsibleModule(argument_spec=lasting_settings.ARGUMENTS, supports_check_mode=True)
     conclude(module, lambda changes: keep(module.params, changes))
 
 

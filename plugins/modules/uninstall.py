@@ -11,7 +11,7 @@ author: The joulelab.storage maintainers (@joulelab)
 options:
   part:
     description:
-      - V(lasting) only says which of the roles C(settings) and C(cpufreq) have something to undo.
+      - V(lasting) only says whether there are lasting settings.
       - V(runner) restores what a killed runner left, and removes its files and units.
       - V(formats) keeps the role C(settings) from undoing a lasting file system, which would format its disk.
       - V(disks) is the mounts of our disks, their queues' rules and the inventory's sysctls.
@@ -39,6 +39,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._disks import entries
 from ..module_utils._model.maps import ModuleArguments, ModuleResult
 from ..module_utils._provision.changes import Changes, conclude
+from ..module_utils._provision.lasting_settings import KEPT, OLD_CPU_RECORD
 from ..module_utils._removal import disks, runners, settings
 from ..module_utils._removal.remover import Remover
 
@@ -47,7 +48,7 @@ def uninstall(options: ModuleArguments, changes: Changes) -> ModuleResult:
     remover, system = Remover(changes), not options["embedded"] and os.geteuid() == 0
     result: ModuleResult = {"left": remover.left}
     if options["part"] == "lasting":
-        result["roles"] = settings.present()
+        result["found"] = KEPT.exists() or OLD_CPU_RECORD.exists()
     elif options["part"] == "runner":
         result["uncollected"] = runners.remove(remover, options["state_dir"], options["runtime_dir"], system)
     elif options["part"] == "formats":

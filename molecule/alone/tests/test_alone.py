@@ -101,7 +101,7 @@ def test_cpufreq(container, converge):
     dry, _real = converge("cpufreq", "--tags=cpufreq")
     assert "governor of policy2 is schedutil, not ondemand" in dry
     assert "+Type=oneshot" in dry
-    assert container("node1").service("joulelab-cpufreq").is_enabled
+    assert container("node1").service("joulelab-settings").is_enabled
 
 
 def test_influxdb_leaves_a_port_that_is_in_use_to_its_owner(play):

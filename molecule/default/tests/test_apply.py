@@ -29,17 +29,17 @@ def test_a_recommendation_is_shown_lasts_and_is_undone(container, play, tmp_path
     play("apply", bundle=bundle, joulelab_sysfs=SYSFS)
     assert setting() == ["ondemand", "ondemand", "60"]
     assert node.package("cpufrequtils").is_installed
-    assert node.service("joulelab-cpufreq").is_enabled
+    assert node.service("joulelab-settings").is_enabled
     assert "changed=0" in play("apply", "--limit=node1", bundle=bundle, joulelab_sysfs=SYSFS)
 
     # What a boot does.
     node.check_output(f"echo schedutil >{CPUFREQ}/policy0/scaling_governor; echo 95 >{CPUFREQ}/ondemand/up_threshold")
-    node.check_output("systemctl start joulelab-cpufreq")
+    node.check_output("systemctl start joulelab-settings")
     assert setting() == ["ondemand", "ondemand", "60"]
 
     play("apply", undo=True, joulelab_sysfs=SYSFS)
     subprocess.run(["podman", "cp", f"{node.backend.name}:{SYSFS}", tmp_path / "after"], check=True)
     assert control.snapshot(tmp_path / "after") == control.snapshot(original)
-    assert not node.file("/etc/systemd/system/joulelab-cpufreq.service").exists
+    assert not node.file("/etc/systemd/system/joulelab-settings.service").exists
     # The package stays, and must not set its own default at the next boot.
     assert node.file("/etc/default/cpufrequtils").content_string == 'ENABLE="false"\n'

@@ -32,6 +32,7 @@ class Entry:
 
 
 KEYS = [field.name for field in fields(Entry)]
+SET_BY_PROVISIONING = ("scheduler", "read_ahead_kb", "filesystem")
 _FORMS = {
     "device": (str, "a path"),
     "path": (str, "a path"),

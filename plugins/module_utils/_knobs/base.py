@@ -34,9 +34,10 @@ class Lasting:
     sysctl: str = ""  # a line for sysctl.d
     fstab: bool = False  # whether the disk's line in fstab is to follow what is then mounted
     kernel_parameters: list[str] = field(default_factory=list)
+    cpu: dict[str, Any] = field(default_factory=dict)  # what cpu/boot.py sets, and the governor for cpufrequtils
 
 
-# What a change can take, dearest first, with the seconds that the plan reckons for it.
+# What a change can take, slowest first, with the seconds that the plan allows for it.
 COSTS = {"reboot": 120, "format": 10, "remount": 1}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from .._model.maps import ModuleResult
-from .._system import files
+from .._system import command, daemons, files, systemd
 from .._system.module_exit import finish
 
 
@@ -49,6 +49,23 @@ class Changes:
         self.made.append(f"{'remove' if text is None else 'write'} {path}")
         self.diff.append({"before_header": str(path), "before": before, "after_header": str(path), "after": after})
         return True
+
+    def systemctl(self, what: str, *arguments: str) -> None:
+        """Runs systemctl, if systemd runs the machine."""
+        if daemons.has_systemd():
+            self.do(what, command.run, "systemctl", *arguments)
+
+    def unit(self, name: str, text: str | None) -> None:
+        """Writes and enables a systemd unit, or for None stops and removes it."""
+        path = systemd.UNITS / name
+        if text is None and self.text(path):
+            self.systemctl(f"stop and disable {name}", "disable", "--now", name)
+            if daemons.has_systemd() and not self.dry_run:
+                command.run("systemctl", "reset-failed", name, accept=(0, 1))
+        if self.file(path, text):
+            self.systemctl("reload systemd", "daemon-reload")
+        if text and not systemd.is_enabled(name):
+            self.systemctl(f"enable {name}", "enable", name)
 
 
 def conclude(module: Any, work: Callable[[Changes], ModuleResult]) -> None:

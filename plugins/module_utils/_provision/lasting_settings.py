@@ -1,12 +1,16 @@
-"""Makes the levels of knobs outlast a reboot, and undoes that. The CPU's setting has lasting.py."""
+"""Makes the levels of knobs outlast a reboot, and undoes that."""
 
 from __future__ import annotations
 
+import json
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Sequence, TypedDict
+from typing import Any, Iterator, NamedTuple, Sequence, TypedDict
 
 from .._disks import mount_options, volume
+from .._disks.entries import SET_BY_PROVISIONING
 from .._knobs.base import Knob, Lasting, Site, put_back
+from .._knobs.cpu import control
 from .._knobs.filesystem import LayoutKnob, wanted_layout
 from .._knobs.locks import Locks
 from .._knobs.registry import KNOBS
@@ -16,16 +20,28 @@ from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._model.window import Window
 from .._system import boot_parameters, command, files
-from . import overriders
-from .boot import loaders
+from . import cpu, overriders
+from .boot import formats, loaders
 from .changes import Changes
 from .disks import survey
 from .disks.prepare import list_in_fstab
 
 STATE_DIR = Path("/var/lib/joulelab-settings")
-_KEPT = STATE_DIR / "kept.json"
-_FILES = overriders.FILES
+KEPT = STATE_DIR / "kept.json"
+OLD_CPU_RECORD = Path("/var/lib/joulelab-cpufreq/original.json")  # of releases up to 1.2
 _HEADER = "# Written by joulelab.storage. Its apply.yml with -e undo=true removes this.\n"
+# The options of the module settings_lasting, and of its action.
+ARGUMENTS: dict[str, Any] = {
+    "node": {"type": "dict", "default": {}},
+    "disks": {"type": "dict", "default": {}},
+    "entries": {"type": "list", "elements": "raw", "default": []},
+    "accept_risks": {"type": "list", "elements": "str", "default": []},
+    "boot_loader": {"type": "str", "default": "auto"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "scope": {"type": "str", "choices": ["all", "cpu", "others"], "default": "others"},
+    "sysfs": {"type": "path", "default": "/sys"},
+    "program": {"type": "str", "default": ""},
+}
 
 
 class Kept(TypedDict):
@@ -37,6 +53,7 @@ class Kept(TypedDict):
     before: Any  # what the knob saved before it was first changed; for the command line, the words that gave way
     lasting: Any  # the fields of its Lasting
     fstab_edit: mount_options.Edit  # the same in each of a disk's records. Earlier releases did not store it
+    defaults_edit: cpu.DefaultsEdit | None  # only in the CPU's record
 
 
 class Boot(TypedDict):
@@ -64,26 +81,29 @@ def install(
     changes: Changes,
     accept_risks: Sequence[str] = (),
     boot_loader: str = "auto",
+    cpu_program: bytes = b"",
 ) -> Boot:
-    """`wanted` has the levels by disk, and the node's under "". They join those that last already."""
+    """Sets the levels and adds them to those that last. `wanted` has them by disk, and the node's under ""."""
     wishes = _wishes(root, entries, wanted, accept_risks)
     with Locks() as locks:
         for wish in wishes:
             locks.take(wish.site)
-        return _install(wishes, boot_loader, changes)
+        return _install(wishes, boot_loader, cpu_program, changes)
 
 
-def _install(wishes: list[_Wish], boot_loader: str, changes: Changes) -> Boot:
+def _install(wishes: list[_Wish], boot_loader: str, cpu_program: bytes, changes: Changes) -> Boot:
     kept, boot = _read_kept(), Boot(parameters=[], absent=[])
-    found: list[Any] = [[] if wish.knob.cost == "reboot" else wish.knob.save(wish.site) for wish in wishes]
+    found = [_save(wish, kept, changes.dry_run) for wish in wishes]
     records = [_record(kept, wish, saved) for wish, saved in zip(wishes, found)]
     _write_kept(kept, changes)
     for wish, saved, record in zip(wishes, found, records):
         knob, site = wish.knob, wish.site
-        # One that held may have been reset since, as nr_requests is by a switch of scheduler.
-        if knob.cost != "reboot" and knob.offer(site)["current"] != knob.parse(wish.levels[knob.key]):
-            changes.do(f"set {wish}", knob.set, site, wish.value, saved, Window("", 0, "", factors=wish.levels))
         lasting = knob.lasting(site, wish.value)
+        if lasting.cpu:
+            _set_cpu(record, lasting, cpu_program, changes)
+        # One that held may have been reset since, as nr_requests is by a switch of scheduler.
+        elif knob.cost != "reboot" and knob.offer(site)["current"] != knob.parse(wish.levels[knob.key]):
+            changes.do(f"set {wish}", knob.set, site, wish.value, saved, Window("", 0, "", factors=wish.levels))
         if lasting.fstab:
             layout = wanted_layout(saved, wish.levels)
             listed = volume.lasting_options(str(site.disk["uuid"]))
@@ -101,25 +121,47 @@ def _install(wishes: list[_Wish], boot_loader: str, changes: Changes) -> Boot:
     return boot
 
 
+def _save(wish: _Wish, kept: list[Kept], dry_run: bool) -> Any:
+    if wish.knob.key == "cpu" and (dry_run or _cpu_record(kept)):  # its save() may write, to tell who set a limit
+        return control.snapshot(wish.site.sysfs)
+    return [] if wish.knob.cost == "reboot" else wish.knob.save(wish.site)
+
+
+def _cpu_record(kept: list[Kept]) -> Kept | None:
+    return next((record for record in kept if record["knob"] == "cpu"), None)
+
+
+def _set_cpu(record: Kept, lasting: Lasting, program: bytes, changes: Changes) -> None:
+    """Sets the CPUs, configures cpufrequtils, and installs the program that sets the rest at boot."""
+    wanted, before, path = lasting.cpu, record["before"], overriders.CPU_PROGRAM
+    record["defaults_edit"], defaults = cpu.edited_defaults(record["defaults_edit"], wanted["governor"])
+    policies = before["policies"] if wanted["governor"] else {}
+    wanted["found"] = {name: {key: each[key] for key in ("governor", "tunables")} for name, each in policies.items()}
+    # Only going back first resets the tunables that an earlier setting named and this one does not.
+    is_another = record["lasting"]["cpu"] and record["lasting"]["cpu"]["setting"] != wanted["setting"]
+    cpu.set_now(Path(wanted["sysfs"]), wanted["setting"], changes, before, anew=bool(is_another))
+    if not path.exists() or path.read_bytes() != program:
+        changes.do(f"write {path}", files.write_bytes, path, program, 0o644)
+    changes.file(cpu.DEFAULTS, defaults)
+
+
 def _record(kept: list[Kept], wish: _Wish, saved: Any) -> Kept:
-    """Its record in `kept`, which is added the first time."""
+    """Returns its record in `kept`, and adds that the first time."""
     for record in kept:
         if (record["knob"], record["disk_name"]) == (wish.knob.key, wish.disk_name):
             return record
-    edit, others = mount_options.Edit(added=[], removed=[]), _layouts(kept, wish.disk_name)
-    if others and isinstance(wish.knob, LayoutKnob):  # the three share one earlier state
-        saved, edit = others[0]["before"], others[0]["fstab_edit"]
-    kept.append(
-        Kept(
-            knob=wish.knob.key,
-            disk_name=wish.disk_name,
-            disk=wish.site.disk,
-            before=saved,
-            lasting=vars(Lasting()),
-            fstab_edit=edit,
-        )
+    record = _new_record(wish.knob.key, wish.disk_name, wish.site.disk, saved)
+    if isinstance(wish.knob, LayoutKnob) and (others := _layouts(kept, wish.disk_name)):  # they have one earlier state
+        record["before"], record["fstab_edit"] = others[0]["before"], others[0]["fstab_edit"]
+    kept.append(record)
+    return record
+
+
+def _new_record(key: str, disk_name: str, disk: DiskFacts, before: Any) -> Kept:
+    edit, lasting = mount_options.Edit(added=[], removed=[]), vars(Lasting())
+    return Kept(
+        knob=key, disk_name=disk_name, disk=disk, before=before, lasting=lasting, fstab_edit=edit, defaults_edit=None
     )
-    return kept[-1]
 
 
 def _layouts(kept: list[Kept], disk_name: str) -> list[Kept]:
@@ -134,28 +176,42 @@ def _add_parameters(record: Kept, words: list[str], configured: list[str]) -> li
     return list(dict.fromkeys(ours + words))
 
 
-def remove(root: Path, changes: Changes, boot_loader: str = "auto") -> tuple[Boot, list[str]]:
-    """Also returns what could not be undone. That stays on record for another try, but no boot sets it again."""
+def remove(root: Path, changes: Changes, boot_loader: str = "auto", scope: str = "all") -> tuple[Boot, list[str]]:
+    """Undoes the settings, and lists what it could not. That stays on record for another try, but no boot sets it."""
     boot, left, faults = Boot(parameters=[], absent=[]), [], []
     for entry in sorted(_read_kept(), key=lambda entry: KNOBS[entry["knob"]].rank):
-        knob, site = KNOBS[entry["knob"]], Site(root, entry["disk"], state=STATE_DIR)
+        knob, site, earlier = KNOBS[entry["knob"]], Site(root, entry["disk"], state=STATE_DIR), len(faults)
         what = knob.key + (entry["disk_name"] and f" of disk {entry['disk_name']}")
-        try:
-            with Locks() as locks:
-                locks.take(site)
-                if knob.cost == "reboot":
-                    boot = _remove_parameters(entry, root.parent, boot_loader, changes)
-                elif isinstance(knob, LayoutKnob):
-                    _restore_layout(entry, site, f"put {what} back", changes)
-                else:
-                    changes.do(f"put {what} back", put_back, knob, site, entry["before"])
-        except (JoulelabError, OSError) as error:
-            entry["lasting"].update(dict.fromkeys(_FILES, ""))
+        if scope not in ("all", "cpu" if knob.key == "cpu" else "others"):
             left.append(entry)
-            faults.append(f"{what} could not be put back: {str(error).rstrip('.')}.")
+            continue
+        if edit := entry.get("defaults_edit"):
+            with _noting(faults, cpu.DEFAULTS):
+                cpu.restore_defaults(edit, changes)
+        with _noting(faults, what), Locks() as locks:
+            locks.take(site)
+            if knob.cost == "reboot":
+                boot = _remove_parameters(entry, root.parent, boot_loader, changes)
+            elif isinstance(knob, LayoutKnob):
+                _restore_layout(entry, site, f"put {what} back", changes)
+            elif knob.key == "cpu":  # its restore() would also end a sweep's frequency daemon
+                cpu.set_now(root, {}, changes, entry["before"], anew=True)
+            else:
+                changes.do(f"put {what} back", put_back, knob, site, entry["before"])
+        if faults[earlier:]:
+            entry["lasting"].update(dict.fromkeys(overriders.FILES, ""), cpu={})
+            left.append(entry)
     _write_files(left, changes)
     _write_kept(left, changes)
     return boot, faults
+
+
+@contextmanager
+def _noting(faults: list[str], what: object) -> Iterator[None]:
+    try:
+        yield
+    except (JoulelabError, OSError) as error:
+        faults.append(f"{what} could not be put back: {str(error).rstrip('.')}.")
 
 
 def _remove_parameters(entry: Kept, root: Path, boot_loader: str, changes: Changes) -> Boot:
@@ -193,7 +249,7 @@ def _restore_layout(entry: Kept, site: Site, what: str, changes: Changes) -> Non
 
 
 def _wishes(root: Path, entries: list[Any], wanted: dict[str, Factors], accept_risks: Sequence[str]) -> list[_Wish]:
-    """Every refusal comes from here, before any change."""
+    """Checks each wanted level, so that every refusal comes before any change."""
     found, wishes = survey.survey(entries if wanted.keys() - {""} else []), []
     if found.refusals:
         raise JoulelabError("\n".join(found.refusals))
@@ -204,11 +260,7 @@ def _wishes(root: Path, entries: list[Any], wanted: dict[str, Factors], accept_r
         for key, level in levels.items():
             try:
                 wishes.append(_wish(key, name, site, levels, key in accept_risks))
-                if key in ("scheduler", "read_ahead_kb", "filesystem") and getattr(given[name], key) not in (
-                    "",
-                    None,
-                    level,
-                ):
+                if key in SET_BY_PROVISIONING and getattr(given[name], key) not in ("", None, level):
                     raise JoulelabError(
                         "joulelab_disks sets it, and provisioning would put that back. Change it there."
                     )
@@ -224,6 +276,11 @@ def _wish(key: str, name: str, site: Site, levels: Factors, risk_accepted: bool)
         raise JoulelabError(f"there is no such setting. Choose from: {', '.join(KNOBS)}.") from None
     if knob.per_disk != bool(name):
         raise JoulelabError(f"it belongs under {'settings_disks' if knob.per_disk else 'settings_node'}.")
+    if key == "cpu":  # an experiment has labelled levels; here it is the options of the module cpufreq
+        if not isinstance(level, dict):
+            raise JoulelabError("give the options of the module cpufreq, like {governor: ondemand}.")
+        knob.lasting(site, {"setting": level})
+        return _Wish(knob, name, site, {"setting": level}, levels)
     if knob.cost == "format" and not site.disk["reformat"]:
         raise JoulelabError("that formats it. To allow that, add `reformat: true` to its entry in joulelab_disks.")
     offer = knob.offer(site)
@@ -246,7 +303,7 @@ def _list(disk: DiskFacts, filesystem: str, options: str, changes: Changes) -> N
 
 
 def _read_kept() -> list[Kept]:
-    kept: list[Kept] = files.read_json(_KEPT) if _KEPT.exists() else []
+    kept: list[Kept] = files.read_json(KEPT) if KEPT.exists() else []
     for record in kept:
         if "fstab_edit" not in record and isinstance(KNOBS[record["knob"]], LayoutKnob):
             # That release replaced all of the line's options by those with which it mounted the disk.
@@ -254,19 +311,37 @@ def _read_kept() -> list[Kept]:
             empty = mount_options.Edit(added=[], removed=[])
             before = record["before"]["lasting_options"]
             record["fstab_edit"] = mount_options.noted(empty, before, ours or before)
-    return kept
+    return [*kept, _old_cpu_record()] if OLD_CPU_RECORD.exists() and not _cpu_record(kept) else kept
+
+
+def _old_cpu_record() -> Kept:
+    """Converts the separate record that releases up to 1.2 kept for the CPU. _write_kept() then removes that."""
+    old, stored = files.read_json(OLD_CPU_RECORD), json.loads(files.read_text(overriders.CPU_SETTING) or "{}")
+    governor = old.get("governor")
+    if "governor" not in old and stored.get("found"):  # of release 1.1. A pin can imply the governor
+        with suppress(JoulelabError):  # the undo names a file that cannot be edited
+            governor = stored["setting"].get("governor")
+            governor = governor or "".join(formats.assigned(files.read_text(cpu.DEFAULTS), "GOVERNOR")[-1:])
+    record = _new_record("cpu", "", {}, old["cpu"])
+    record["lasting"]["cpu"], record["defaults_edit"] = stored, {"before": old["defaults"], "governor": governor}
+    return record
 
 
 def _write_kept(kept: list[Kept], changes: Changes) -> None:
     if kept and not changes.dry_run:
-        files.write_json(_KEPT, kept)
+        files.write_json(KEPT, kept)
     elif not changes.dry_run:
-        _KEPT.unlink(missing_ok=True)
+        KEPT.unlink(missing_ok=True)
+    changes.file(OLD_CPU_RECORD, None)
 
 
 def _write_files(kept: list[Kept], changes: Changes) -> None:
     ordered = sorted(kept, key=lambda entry: KNOBS[entry["knob"]].rank)
-    for kind, path in _FILES.items():
+    for kind, path in overriders.FILES.items():
         lines = "".join(dict.fromkeys(entry["lasting"][kind] for entry in ordered))
         changes.file(path, _HEADER + lines if lines else None)
+    setting = (record := _cpu_record(kept)) and record["lasting"]["cpu"]
+    changes.file(overriders.CPU_SETTING, json.dumps(setting, indent=1, sort_keys=True) + "\n" if setting else None)
+    if not setting and overriders.CPU_PROGRAM.exists():
+        changes.do(f"remove {overriders.CPU_PROGRAM}", overriders.CPU_PROGRAM.unlink)
     overriders.outlast(changes)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._disks import consent, content, foreign, volume
 from .._disks.entries import Entry
-from .._system import command, daemons, files, mounts
+from .._system import command, files, mounts
 from .remover import Remover
 
 
@@ -27,8 +27,7 @@ def release(remover: Remover, entries: list[Entry], unlisted_too: bool) -> None:
             changes.file(consent.record_path(), consent.record_with(entry, uuid))
         lines = changes.text(mounts.FSTAB).splitlines(keepends=True)
         changes.file(mounts.FSTAB, "".join(line for line in lines if line.split()[:2] != [source, target]))
-        if daemons.has_systemd() and not changes.dry_run:
-            command.run("systemctl", "daemon-reload")
+        changes.systemctl("reload systemd", "daemon-reload")
         remover.if_empty(home)
     if unlisted_too:  # the mount points of disks that were taken out by hand
         listed = {Path(row[1]).name for row in mounts.table(mounts.FSTAB) if mounts.is_ours(row[1])}

@@ -1,4 +1,4 @@
-"""The few ways in which something is removed. Each passes over what is gone, and names what it must leave."""
+"""The few ways in which something is removed. Each skips what is gone, and names what it must leave."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from .._provision.changes import Changes
-from .._system import command, daemons, files, mounts, systemd
+from .._system import files, mounts, systemd
 
 _SIGNATURE = "joulelab.storage"  # in each unit that we write
 
@@ -22,9 +22,7 @@ class Remover:
         """Files, links and whole directories. Links are not followed, and nothing is removed across a mount."""
         for path in paths:
             # The kernel's table also shows a bind mount of the same file system, and does not wait for a dead server.
-            real = path.parent.resolve() / path.name
-            inside = [mount.target for mount in mounts.current() if real in (mount.target, *mount.target.parents)]
-            if inside:
+            if inside := mounts.under(path.parent.resolve() / path.name):
                 self.left.append(f"{path}, since something is mounted at {inside[0]}. Unmount that, and run this again")
             elif os.path.lexists(path) and path not in self._gone:
                 is_directory = path.is_dir() and not path.is_symlink()
@@ -48,16 +46,5 @@ class Remover:
             self.if_empty(directory)
 
     def unit(self, name: str) -> None:
-        path = systemd.UNITS / name
-        if _SIGNATURE not in files.read_text(path):
-            return
-        if daemons.has_systemd():
-            self.changes.do(f"stop and disable {name}", _retire, name)
-        self.paths(path)
-        if daemons.has_systemd() and not self.changes.dry_run:
-            command.run("systemctl", "daemon-reload")
-
-
-def _retire(unit: str) -> None:
-    command.run("systemctl", "disable", "--now", unit)
-    command.run("systemctl", "reset-failed", unit, accept=(0, 1))
+        if _SIGNATURE in files.read_text(systemd.UNITS / name):
+            self.changes.unit(name, None)

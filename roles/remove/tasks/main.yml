@@ -43,11 +43,11 @@
     part: lasting
   register: remove_lasting
 
-- name: Undo the lasting settings of disks, links and the kernel
-  when: "'settings' in __remove_undo"
+- name: Undo the lasting settings
+  when: remove_lasting.found and not remove_keep_settings | bool
   become: true
   block:
-    - name: Spare the lasting file systems
+    - name: Keep the lasting file systems
       joulelab.storage.uninstall:
         part: formats
       register: remove_formats
@@ -57,19 +57,7 @@
         name: joulelab.storage.settings
       vars:
         settings_state: absent
-  rescue:
-    - name: Go on with the rest
-      ansible.builtin.import_tasks: note_failure.yml
-
-- name: Undo the lasting CPU setting
-  when: "'cpufreq' in __remove_undo"
-  become: true
-  block:
-    - name: Undo it
-      ansible.builtin.include_role:
-        name: joulelab.storage.cpufreq
-      vars:
-        cpufreq_state: absent
+        __settings_scope: all
   rescue:
     - name: Go on with the rest
       ansible.builtin.import_tasks: note_failure.yml

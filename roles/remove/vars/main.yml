@@ -1,11 +1,10 @@
 ---
 # A host that is outside the play, unreachable or failed may still need the collector.
 __remove_absent: "{{ (groups['nodes'] | default([]) + groups['clients'] | default([])) | reject('in', ansible_play_hosts) | list }}"
-__remove_undo: "{{ [] if remove_keep_settings | bool else remove_lasting.roles }}"
 __remove_results: ["{{ remove_runner }}", "{{ remove_formats | default({}) }}", "{{ remove_disks }}"]
 __remove_also_left:
   - what: the lasting settings, which apply.yml -e undo=true takes back
-    applies: "{{ remove_keep_settings | bool and remove_lasting.roles != [] }}"
+    applies: "{{ remove_keep_settings | bool and remove_lasting.found }}"
   - what: "the kernel's parameters {{ kernel_parameters | default([]) | join(' ') }}, which the inventory gave the boot loader"
     applies: "{{ kernel_parameters | default([]) != [] and not __sweep_is_client }}"
   - what: "the boot loader's entry without {{ kernel_parameters_absent | default([]) | join(' ') }}"

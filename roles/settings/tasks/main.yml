@@ -3,7 +3,7 @@
   tags: [settings]
   when: settings_node | length > 0 or settings_disks | length > 0 or settings_state == 'absent'
   block:
-    - name: Leave alone a sysctl that the inventory gives
+    - name: Refuse a sysctl that the inventory sets
       ansible.builtin.fail:
         msg: >-
           kernel_sysctls sets {{ settings_node | intersect(kernel_sysctls) | join(', ') }}, and the next provisioning
@@ -18,6 +18,7 @@
         accept_risks: "{{ settings_accept_risks }}"
         boot_loader: "{{ kernel_boot_loader | default('auto') }}"
         state: "{{ settings_state }}"
+        scope: "{{ __settings_scope | default('all' if 'cpu' in settings_node else 'others') }}"
         sysfs: "{{ joulelab_sysfs }}"
       register: settings_kept
 
@@ -29,6 +30,12 @@
       when: settings_kept.boot.parameters + settings_kept.boot.absent != []
       register: settings_booted
 
+    - name: Install the distribution's tool for the CPU's governor
+      ansible.builtin.include_role:
+        name: joulelab.storage.cpufreq
+        tasks_from: tool
+      when: "'cpu' in settings_node and settings_state == 'present'"
+
     - name: Say what awaits a reboot
       ansible.builtin.debug:
         msg: "Pending until {{ inventory_hostname }} reboots: {{ settings_booted.pending | join('; ') }}."
@@ -36,5 +43,5 @@
 
     - name: Say what could not be undone
       ansible.builtin.fail:
-        msg: "{{ settings_kept.faults | join('\n') }}"
+        msg: "The rest is undone. This is left on {{ inventory_hostname }}:\n{{ settings_kept.faults | join('\n') }}"
       when: settings_kept.faults | length > 0

@@ -67,7 +67,7 @@ def bench(tmp_path, monkeypatch):
     monkeypatch.setattr(block, "BY_ID", tmp_path / "by-id")
     monkeypatch.setattr(mounts, "FSTAB", tmp_path / "etc/fstab")
     monkeypatch.setattr(mounts, "ROOT", tmp_path / "mnt")
-    monkeypatch.setattr(prepare, "QUEUE_RULES", tmp_path / "etc/queues")
+    monkeypatch.setattr(prepare.overriders, "QUEUE_RULES", tmp_path / "etc/queues")
     monkeypatch.setattr(daemons, "has_systemd", lambda: False)
     monkeypatch.setattr(safety, "PROBERS", (*safety.PROBERS, "losetup", "mount"))
     made = Bench(tmp_path)

@@ -15,7 +15,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._provision import
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import prepare, survey
 from ansible_collections.joulelab.storage.plugins.module_utils._system import command, daemons, mounts
-from support import own_disk
+from support import lasting, own_disk
 from support.own_disk import output
 
 KSM = "/sys/kernel/mm/ksm/run"
@@ -24,10 +24,7 @@ KSM = "/sys/kernel/mm/ksm/run"
 @pytest.fixture
 def etc(tmp_path, monkeypatch):
     folder = tmp_path / "etc"
-    monkeypatch.setattr(lasting_settings, "STATE_DIR", tmp_path / "state")
-    monkeypatch.setattr(lasting_settings, "_KEPT", tmp_path / "state/kept.json")
-    monkeypatch.setattr(lasting_settings, "_FILES", {kind: folder / kind for kind in lasting_settings._FILES})
-    monkeypatch.setattr(prepare, "QUEUE_RULES", folder / "queues")
+    lasting.redirect(monkeypatch, folder, tmp_path / "state")
     monkeypatch.setattr(mounts, "FSTAB", folder / "fstab")
     monkeypatch.setattr(daemons, "has_systemd", lambda: False)
     for name, text in {KSM[1:]: "0", "proc/sys/vm/dirty_ratio": "20", "proc/sys/vm/dirty_bytes": "0"}.items():

@@ -80,7 +80,7 @@ def test_a_link_in_it_goes_and_its_target_stays(tmp_path, node, photos):
 
 def test_preconditioning_overwrites_no_file(tmp_path, photos, monkeypatch):
     monkeypatch.setattr(mounts, "FSTAB", tmp_path / "fstab")
-    monkeypatch.setattr(prepare, "QUEUE_RULES", tmp_path / "queues")
+    monkeypatch.setattr(prepare.overriders, "QUEUE_RULES", tmp_path / "queues")
     monkeypatch.setattr(daemons, "has_systemd", lambda: False)
     with own_disk.labelled(tmp_path, "32M") as entry:
         home = mounts.point(entry["name"])

@@ -11,11 +11,12 @@ from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu.knob import Cpu
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import UnsupportedError
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
-from ansible_collections.joulelab.storage.plugins.module_utils._provision import facts, lasting
+from ansible_collections.joulelab.storage.plugins.module_utils._provision import facts, lasting_settings, overriders
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.cpu import set_now
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, sysfs
 from support.fake_kernel import NO_LIMIT, AmdAcpi, AmdEpp, Board, Intel
+from support.lasting import redirect
 
 INTELS = {
     f"{'active' if active else 'passive'}-{linux[0]}.{linux[1]}": partial(Intel, active=active, linux=linux)
@@ -230,19 +231,19 @@ def test_all_is_every_step_that_holds(machine, kind, setting, top_mhz):
 def test_a_lasting_governor_has_its_measured_tunables_after_armbians_boot(machine, tmp_path, monkeypatch, found):
     cpus = machine(Board)
     cpus.set("cpufreq/policy*/scaling_governor", found)
-    for name in ("SETTING", "PROGRAM", "ORIGINAL", "DEFAULTS"):
-        monkeypatch.setattr(lasting, name, tmp_path / name)
+    redirect(monkeypatch, tmp_path, tmp_path)
+    monkeypatch.setattr(overriders.command, "run", lambda *argv, **options: "")
     monkeypatch.setattr(daemons, "has_systemd", lambda: True)
     monkeypatch.setattr("os.geteuid", lambda: 0)
     wanted = {"governor": "ondemand", "tunables": {"powersave_bias": 100}}
-    lasting.install(cpus.root, wanted, b"", Changes(dry_run=False))
+    lasting_settings.install(cpus.root, [], {"": {"cpu": wanted}}, Changes(dry_run=False))
     measured = control.snapshot(cpus.root)
-    assert json.loads(lasting.SETTING.read_text())["setting"] == wanted
+    assert json.loads(overriders.CPU_SETTING.read_text())["setting"] == wanted
 
     # What armbian-hardware-optimization does where /etc/default/cpufrequtils has the word ondemand.
     for name, value in {"io_is_busy": 1, "up_threshold": 25, "sampling_down_factor": 10, "powersave_bias": 0}.items():
         cpus.set(f"cpufreq/ondemand/{name}", value)
-    monkeypatch.setattr(sys, "argv", ["cpufreq.pyz", str(lasting.SETTING)])
+    monkeypatch.setattr(sys, "argv", ["cpufreq.pyz", str(overriders.CPU_SETTING)])
     boot.main()
     assert control.snapshot(cpus.root) == measured
 

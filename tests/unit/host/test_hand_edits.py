@@ -6,24 +6,23 @@ import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS
-from ansible_collections.joulelab.storage.plugins.module_utils._provision import lasting, lasting_settings
+from ansible_collections.joulelab.storage.plugins.module_utils._provision import cpu, lasting_settings
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.boot import loaders
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._system import boot_parameters, daemons
 from support import fake_cpufreq
+from support.lasting import redirect
 
 OWN = '# mine\nGOVERNOR=powersave\nMIN_SPEED="0"\n'
 
 
 @pytest.fixture
 def cpus(tmp_path, monkeypatch):
-    for name in ("SETTING", "PROGRAM", "ORIGINAL", "DEFAULTS"):
-        monkeypatch.setattr(lasting, name, tmp_path / name)
+    redirect(monkeypatch, tmp_path, tmp_path)
     monkeypatch.setattr(daemons, "has_systemd", lambda: True)
-    monkeypatch.setattr(lasting.systemd, "UNITS", tmp_path / "units")
-    monkeypatch.setattr(lasting.command, "run", lambda *argv: "")
-    monkeypatch.setattr(lasting.os, "geteuid", lambda: 0)
-    lasting.DEFAULTS.write_text(OWN)
+    monkeypatch.setattr(cpu.command, "run", lambda *argv, **options: "")
+    monkeypatch.setattr("os.geteuid", lambda: 0)
+    cpu.DEFAULTS.write_text(OWN)
     return fake_cpufreq.make(tmp_path / "sys")
 
 
@@ -34,33 +33,33 @@ def edit(path, old, new):
 
 @pytest.mark.parametrize("of_last_release", [False, True])
 def test_cpufrequtils_keeps_other_edits(cpus, of_last_release):
-    lasting.install(cpus, {"governor": "performance"}, b"", Changes(False))
-    edit(lasting.DEFAULTS, '"0"', '"800000"')
+    lasting_settings.install(cpus, [], {"": {"cpu": {"governor": "performance"}}}, Changes(False))
+    edit(cpu.DEFAULTS, '"0"', '"800000"')
     if of_last_release:
-        lasting.ORIGINAL.write_text(
-            json.dumps({"cpu": json.loads(lasting.ORIGINAL.read_text())["cpu"], "defaults": OWN})
-        )
+        (record,) = json.loads(lasting_settings.KEPT.read_text())
+        lasting_settings.OLD_CPU_RECORD.write_text(json.dumps({"cpu": record["before"], "defaults": OWN}))
+        lasting_settings.KEPT.unlink()
     else:
-        lasting.install(cpus, {"governor": "ondemand"}, b"", Changes(False))
-    lasting.remove(cpus, Changes(False))
-    assert lasting.DEFAULTS.read_text() == OWN.replace('"0"', '"800000"')
+        lasting_settings.install(cpus, [], {"": {"cpu": {"governor": "ondemand"}}}, Changes(False))
+    lasting_settings.remove(cpus, Changes(False))
+    assert cpu.DEFAULTS.read_text() == OWN.replace('"0"', '"800000"')
 
 
 def test_cpufrequtils_keeps_a_governor_that_the_user_has_chosen_since(cpus):
-    lasting.install(cpus, {"governor": "performance"}, b"", Changes(False))
-    edit(lasting.DEFAULTS, "performance", "conservative")
-    edited = lasting.DEFAULTS.read_text()
-    lasting.remove(cpus, Changes(False))
-    assert lasting.DEFAULTS.read_text() == edited
+    lasting_settings.install(cpus, [], {"": {"cpu": {"governor": "performance"}}}, Changes(False))
+    edit(cpu.DEFAULTS, "performance", "conservative")
+    edited = cpu.DEFAULTS.read_text()
+    lasting_settings.remove(cpus, Changes(False))
+    assert cpu.DEFAULTS.read_text() == edited
 
 
 def test_the_cpus_go_back_even_if_that_file_cannot_be_edited(cpus):
     found = control.snapshot(cpus)
-    lasting.install(cpus, {"governor": "performance"}, b"", Changes(False))
-    lasting.DEFAULTS.write_text("GOVERNOR=$(cat /etc/governor)\n")
-    (fault,) = lasting.remove(cpus, Changes(False))
+    lasting_settings.install(cpus, [], {"": {"cpu": {"governor": "performance"}}}, Changes(False))
+    cpu.DEFAULTS.write_text("GOVERNOR=$(cat /etc/governor)\n")
+    (fault,) = lasting_settings.remove(cpus, Changes(False))[1]
     assert "cannot be edited safely" in fault
-    assert (control.snapshot(cpus), lasting.DEFAULTS.read_text()) == (found, "GOVERNOR=$(cat /etc/governor)\n")
+    assert (control.snapshot(cpus), cpu.DEFAULTS.read_text()) == (found, "GOVERNOR=$(cat /etc/governor)\n")
 
 
 @pytest.mark.parametrize(
@@ -72,8 +71,7 @@ def test_the_cpus_go_back_even_if_that_file_cannot_be_edited(cpus):
     ],
 )
 def test_the_kernels_command_line_keeps_later_edits(tmp_path, monkeypatch, old, new, expected):
-    monkeypatch.setattr(lasting_settings, "_KEPT", tmp_path / "kept.json")
-    monkeypatch.setattr(lasting_settings, "_FILES", {})
+    redirect(monkeypatch, tmp_path, tmp_path)
     monkeypatch.setattr(daemons, "has_systemd", lambda: False)
     monkeypatch.setattr(KNOBS["kernel_parameters"], "offer", lambda _site: {"current": ""})
     fake_cpufreq.write_tree(tmp_path, {"boot/cmdline.txt": "root=/dev/a quiet thp=always"})

@@ -1,15 +1,19 @@
 """Living with tuned, under a stand-in for systemctl. The guest scenario has the real ones."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._provision import lasting_settings, overriders
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
+from ansible_collections.joulelab.storage.plugins.module_utils._provision import cpu, lasting_settings, overriders
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, systemd
+from support import fake_cpufreq
 from support.fake_cpufreq import write_tree
+from support.lasting import redirect
 from support.machine import wait_for
 
 SYSTEMCTL = """#!/bin/sh
@@ -29,7 +33,7 @@ def systemctl(tmp_path, monkeypatch):
     (tmp_path / "systemctl").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(daemons, "has_systemd", lambda: True)
-    monkeypatch.setattr(systemd, "UNITS", tmp_path)
+    redirect(monkeypatch, tmp_path, tmp_path / "state")
 
 
 def test_it_is_paused_without_the_signal_on_which_it_rolls_back(tmp_path):
@@ -52,11 +56,6 @@ def test_it_is_paused_without_the_signal_on_which_it_rolls_back(tmp_path):
 def test_lasting_settings_are_replayed_after_it_for_as_long_as_they_last(tmp_path, monkeypatch, installed):
     rule = 'ACTION=="add|change", SUBSYSTEM=="block", SYMLINK=="disk/by-id/ata-A", ATTR{queue/scheduler}="none"'
     write_tree(tmp_path, {"installed": installed, "proc/sys/vm/swappiness": 60, "queues": rule})
-    monkeypatch.setattr(lasting_settings, "STATE_DIR", tmp_path / "state")
-    monkeypatch.setattr(lasting_settings, "_KEPT", tmp_path / "state/kept.json")
-    monkeypatch.setattr(overriders, "QUEUE_RULES", tmp_path / "queues")
-    for kind in overriders.FILES:
-        monkeypatch.setitem(overriders.FILES, kind, tmp_path / kind)
     unit, again = tmp_path / "joulelab-settings.service", Changes(dry_run=False)
     for changes in (Changes(dry_run=False), again):
         lasting_settings.install(tmp_path / "sys", [], {"": {"vm.swappiness": 5}}, changes)
@@ -70,3 +69,60 @@ def test_lasting_settings_are_replayed_after_it_for_as_long_as_they_last(tmp_pat
     (tmp_path / "queues").unlink()
     lasting_settings.remove(tmp_path / "sys", Changes(dry_run=False))
     assert (unit.exists(), systemd.is_enabled(unit.name)) == (False, False)
+
+
+@pytest.fixture
+def cpus(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    write_tree(tmp_path, {"proc/sys/vm/swappiness": 60, "cpufrequtils": "GOVERNOR=powersave"})
+    return fake_cpufreq.make(tmp_path / "sys")
+
+
+@pytest.mark.parametrize("scope", ["cpu", "others"])
+def test_the_cpu_and_the_others_have_one_unit_and_are_undone_apart(tmp_path, cpus, scope):
+    found, wanted = control.snapshot(cpus), {"": {"cpu": {"governor": "ondemand"}, "vm.swappiness": 5}}
+    for changes in (Changes(False), again := Changes(False)):
+        lasting_settings.install(cpus, [], wanted, changes, cpu_program=b"program")
+    unit = tmp_path / overriders.NAME
+    assert (again.made, overriders.CPU_PROGRAM.read_bytes()) == ([], b"program")
+    # The CPU's command may fail until its driver is loaded, so it comes last and is tried again.
+    assert f'"{overriders.CPU_SETTING}"' in [line for line in unit.read_text().splitlines() if "ExecStart=" in line][-1]
+    assert "Restart=on-failure" in unit.read_text()
+    assert "cpupower frequency-set --governor ondemand" in unit.read_text()
+
+    assert lasting_settings.remove(cpus, Changes(False), scope=scope)[1] == []
+    undone = scope == "cpu"
+    assert (control.snapshot(cpus) == found, "cpufreq.pyz" not in unit.read_text()) == (undone, undone)
+    assert (tmp_path / "proc/sys/vm/swappiness").read_text() == ("5\n" if undone else "60\n")
+
+
+@pytest.mark.parametrize("taken_over", [False, True])
+def test_the_cpus_own_record_and_unit_of_release_1_2_are_taken_over_and_undone(tmp_path, cpus, taken_over):
+    found, old_unit = control.snapshot(cpus), "joulelab-cpufreq.service"
+    cpu.set_now(cpus, {"governor": "ondemand"}, Changes(False))
+    original = {"cpu": found, "defaults": "GOVERNOR=powersave\n", "governor": "ondemand"}
+    lasting = {"udev": "", "tmpfiles": "", "sysctl": "vm.swappiness = 5\n", "fstab": False, "kernel_parameters": []}
+    before = {str(tmp_path / "proc/sys/vm/swappiness"): 40}
+    other = {"knob": "vm.swappiness", "disk_name": "", "disk": {}, "before": before, "lasting": lasting}
+    setting = {"sysfs": str(cpus), "setting": {"governor": "ondemand"}, "found": {}}
+    stored = {
+        "state/original.json": json.dumps(original),
+        "state/kept.json": json.dumps([other]),
+        "cpufreq.json": json.dumps(setting),
+        "cpufreq.pyz": "program",
+        old_unit: "[Unit]",
+        f"multi-user.target.wants/{old_unit}": "",
+    }
+    write_tree(tmp_path, {**stored, "cpufrequtils": 'GOVERNOR="ondemand"\nENABLE="true"'})
+    if taken_over:
+        lasting_settings.install(cpus, [], {"": {}}, Changes(False))
+        assert [name for name in stored if (tmp_path / name).exists()] == list(stored)[1:4]
+        assert json.loads(overriders.CPU_SETTING.read_text()) == setting
+        assert systemd.is_enabled(overriders.NAME)
+        assert "cpufreq.pyz" in (tmp_path / overriders.NAME).read_text()
+        assert control.snapshot(cpus) != found
+
+    assert lasting_settings.remove(cpus, Changes(False))[1] == []
+    assert [name for name in (*stored, overriders.NAME) if (tmp_path / name).exists()] == []
+    assert (control.snapshot(cpus), cpu.DEFAULTS.read_text()) == (found, "GOVERNOR=powersave\n")
+    assert (tmp_path / "proc/sys/vm/swappiness").read_text() == "40\n"

@@ -9,7 +9,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._provision import
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import experiment, overview, settings, tunable
-from support import drives
+from support import drives, lasting
 from support.node import Node, lab_of, plan_for, write_experiment
 from support.pretend import PretendLab
 
@@ -104,8 +104,7 @@ def test_a_port_that_is_left_to_the_firmware_is_not_offered(tmp_path):
 
 
 def test_a_deeper_level_is_made_to_last_only_with_consent(tmp_path, monkeypatch):
-    monkeypatch.setattr(lasting_settings, "_KEPT", tmp_path / "kept.json")
-    monkeypatch.setattr(lasting_settings, "_FILES", {"tmpfiles": tmp_path / "tmpfiles"})
+    lasting.redirect(monkeypatch, tmp_path, tmp_path)
     monkeypatch.setattr(daemons, "has_systemd", lambda: False)
     policy, wanted = drives.add_aspm(tmp_path), {"": {"aspm": "powersave"}}
     with pytest.raises(JoulelabError, match="-e settings_accept_risks=aspm"):

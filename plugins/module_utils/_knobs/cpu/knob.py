@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from ..._model.cpu import CpuLevel, CpuOffer, CpuState, ResolvedCpu
@@ -9,9 +10,10 @@ from ..._model.errors import JoulelabError, UnsupportedError
 from ..._model.experiment import Factors, Level
 from ..._model.plan import Setting
 from ..._model.window import Window
+from ..._system import daemons
 from ..._system.processes import ProcessTree
 from ..._workloads.command import fill_in
-from ..base import Knob, Site
+from ..base import Knob, Lasting, Site
 from . import capabilities, control, steps
 from .setting import resolve
 
@@ -77,6 +79,12 @@ class Cpu(Knob):
         wanted = (value["resolved"] or {}).get("idle_states", [])
         disabled = ", ".join(name for name in wanted if name not in offer["idle_states_enabled"])
         return f"it enables {disabled}, and some machines hang in an idle state that is disabled" if disabled else None
+
+    def lasting(self, site: Site, value: Any) -> Lasting:
+        if not daemons.has_systemd() or os.geteuid() != 0:
+            raise JoulelabError("a lasting setting needs systemd and root. The module cpufreq sets one until reboot.")
+        governor = resolve(value["setting"], self.offer(site)).get("governor")
+        return Lasting(cpu={"sysfs": str(site.sysfs), "setting": value["setting"], "governor": governor})
 
     def word(self, factor: Level) -> str:
         return str(factor)

@@ -12,12 +12,10 @@ from ..._disks import consent, filesystems, mount_options, volume
 from ..._disks.entries import Entry
 from ..._model.errors import JoulelabError
 from ..._model.node import DiskFacts
-from ..._system import block, command, daemons, mounts, preconditioning, scratch, sysfs
+from ..._system import block, mounts, preconditioning, scratch, sysfs
 from .. import overriders
 from ..changes import Changes
 from . import survey
-
-QUEUE_RULES = overriders.QUEUE_RULES
 
 
 def _format(entry: Entry, seen: DiskFacts, new_uuid: str) -> None:
@@ -54,8 +52,8 @@ def _device(entry: Entry, disk: DiskFacts, changes: Changes, precondition: bool)
 
 
 def list_in_fstab(line: str, changes: Changes) -> None:
-    if changes.file(mounts.FSTAB, mounts.with_entry(changes.text(mounts.FSTAB), line)) and daemons.has_systemd():
-        changes.do("reload systemd", command.run, "systemctl", "daemon-reload")
+    if changes.file(mounts.FSTAB, mounts.with_entry(changes.text(mounts.FSTAB), line)):
+        changes.systemctl("reload systemd", "daemon-reload")
 
 
 def _queue(entry: Entry, disk: DiskFacts, changes: Changes) -> str:
@@ -85,7 +83,7 @@ def prepare(raw_entries: list[Any], changes: Changes, precondition: bool = True)
             changes.do(f"create {disk['directory']}", os.makedirs, disk["directory"])
         rules += _queue(entry, disk, changes)
     if os.geteuid() == 0 and (rules or any(entry.device for entry in found.entries)):
-        changes.file(QUEUE_RULES, rules or None)
+        changes.file(overriders.QUEUE_RULES, rules or None)
         overriders.outlast(changes)
     if changes.dry_run or not changes.made:
         return found.disks
