@@ -94,7 +94,7 @@ _TAKEN = frozenset([*of_runs([]), *of_cells([]), *_ONLY_IN_JSON])
 
 
 def of_factor(name: str) -> str:
-    """A command's factor may have any name, even that of a result."""
+    """The column of a factor. A command's factor may have any name, even that of a result."""
     return f"factor_{name}" if name in _TAKEN else name
 
 

@@ -12,7 +12,7 @@ from .._model.window import Window
 from . import columns
 
 CPU, CURRENT = "cpu", "current"
-STINTS = {"reboot": "boot", "format": "format"}  # the costs that tie runs together, and what each begins
+BLOCKS = {"reboot": "boot", "format": "format"}  # the costs that tie runs together, and what each begins
 
 
 class Knobs:
@@ -39,9 +39,9 @@ class Knobs:
         present = (key for key in (CPU, *self.others) if levels.get(key) is not None)
         return {key: levels[key] for key in present if levels[key] != found.get(key)}
 
-    def stints(self, windows: list[Window]) -> list[str | None]:
+    def blocks(self, windows: list[Window]) -> list[str | None]:
         """The boot and the format of each window. Where only one level was swept, they are as in any other sweep."""
-        keys = {cost: [key for key in self.others if self.cost(key) == cost] for cost in STINTS}
+        keys = {cost: [key for key in self.others if self.cost(key) == cost] for cost in BLOCKS}
         levels: dict[tuple[str, str, str | None], set[object]] = {}
         for window in windows:
             for cost, name in window.stints.items():
@@ -50,7 +50,7 @@ class Knobs:
         return [
             ", ".join(
                 f"{word} {window.stints[cost]}"
-                for cost, word in STINTS.items()
+                for cost, word in BLOCKS.items()
                 if cost in window.stints and len(levels[_place(window, cost)]) > 1
             )
             or None

@@ -31,14 +31,14 @@ def from_memory(cell: Cell) -> bool:
 
 
 def merit(cell: Cell, metric: str | None) -> float:
-    """Higher is better."""
+    """The metric as a figure of which higher is better."""
     if metric is None or not cell[metric]:
         return 0.0
     return 1 / cell[metric] if metric == "joules" else cell[metric]
 
 
 def merit_with_tail(cell: Cell, metric: str | None) -> float:
-    """So that a disk does not win by putting off its work."""
+    """The merit with the energy after the run, so that a disk does not win by putting off its work."""
     return merit(cell, metric) / (1 + (0.0 if metric in UNMETERED else tail_share(cell)))
 
 
@@ -47,7 +47,7 @@ def tail_share(cell: Cell) -> float:
 
 
 def sampling_error(cell: Row) -> float:
-    """The share of the energy that the meter's lag, period and steps may hide, however often the run is repeated."""
+    """The fraction of the energy that the meter's lag, period and steps may hide, however often the run is repeated."""
     if not cell["watts"]:
         return 0.0
     return max(cell["rounding_watts"] / cell["watts"], cell["sampling_error_percent"] / 100)
@@ -60,7 +60,7 @@ def preference(cell: Row) -> tuple[bool, bool, int, bool, bool]:
 
 
 def rate_limit(cell: Cell) -> tuple[float | None, float | None] | None:
-    """Bytes a second, and the level of graduated load. Work in a `window` goes by its amount, and has none."""
+    """The user's limit on speed: bytes a second, and the level of graduated load. Work in a `window` has none."""
     workers = (number(cell, "numjobs") or 1) * (number(cell, "client_hosts") or len(cell["members"] or [0]))
     rates = [number(cell, "rate_bytes_per_s"), (number(cell, "rate_iops") or 0) * (number(cell, "bs_bytes") or 1)]
     rate = min((workers * each for each in rates if each), default=None)

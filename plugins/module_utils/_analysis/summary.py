@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import cast
 
-from .._bundle import contents, unlisted
+from .._bundle import contents
 from .._bundle.bundle import Bundle
 from .._model.experiment import Goal
 from .._model.maps import UserMapping
@@ -29,7 +29,7 @@ class Summary:
 
 
 def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal: Goal | None = None) -> Summary:
-    """The keys of `goal` replace those of each bundle's own, for this summary only."""
+    """Analyses the bundles. The keys of `goal` replace those of each bundle's own, for this summary only."""
     installed.require()
     bundles = [_with_goal(bundle, goal) for bundle in bundles] if goal else bundles
     labelled = dict(zip(_labels(bundles), bundles))
@@ -40,16 +40,16 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
     for label, bundle in labelled.items():
         contents.check(bundle)
         observations = observe(bundle)
-        for observation, stint in zip(observations, knobs[label].stints([item.window for item in observations])):
+        for observation, block in zip(observations, knobs[label].blocks([item.window for item in observations])):
             if observation.window.type == "run":
-                runs.append(rows.of_run(observation, label, stint))
+                runs.append(rows.of_run(observation, label, block))
                 numbers.update((label, member.window.run) for member in observation.members)
                 names.update(dict.fromkeys(map(columns.of_factor, observation.window.factors)))
             elif not observation.meter or observation.meter.reading != "constant":  # that reading was taken at work
-                idle.append(rows.of_baseline(observation, label, stint))
+                idle.append(rows.of_baseline(observation, label, block))
         if not any(observation.window.type == "run" for observation in observations):
             names.update(dict.fromkeys(name for row in idle if row["bundle"] == label for name in row["factors"]))
-        unlisted.check_rows(bundle, (run for run in runs if run["bundle"] == label))
+        contents.check_rows(bundle, (run for run in runs if run["bundle"] == label))
     factors = Factors.of(names, list(knobs.values()))
     baselines = Baselines(idle, knobs)
     runs += own_power.rows(runs, idle, knobs)
@@ -62,7 +62,7 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
     of_servers = [cell for cell in table if not cell.get(CLIENT_OF)]  # a client's own rows are shown, not judged
     judged = tuned.confirming(of_servers)
     compared = comparisons.compare(judged, factors)
-    advice, tunings, years, measurements = [], [], [], []
+    advice, tunings, years, results = [], [], [], []
     for label, bundle in labelled.items():
         own = [cell for cell in judged if cell["bundle"] == label]
         rests = [row for row in idle if row["bundle"] == label]
@@ -74,8 +74,8 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
             its = recommendations.recommend(bundle, own, usable, baselines, factors)
         advice += its
         machines = yearly.machines(bundle, own, usable, rests)
-        years += yearly.analyse(machines, bundle.manifest.get("goal") or Goal())
-        measurements.append(before_after.Measurement(label, bundle, machines, own))
+        years += yearly.analyse(machines, bundle.goal)
+        results.append(before_after.BundleResults(label, bundle, machines, own))
         if bundle.manifest.get("tunings"):
             made = [row for row in runs if row["bundle"] == label], rests
             tunings += tuned.analyse(bundle, its, *made, own, usable, baselines, factors)
@@ -87,7 +87,7 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
         "descriptions": factors.descriptions,
         "counts": _counts(len(numbers), runs, idle, of_servers, factors.names),
         "costs": years,
-        "changes": before_after.analyse(measurements, factors),
+        "changes": before_after.analyse(results, factors),
         "recommendations": advice,
         "tunings": tunings,
         "effects": effects.analyse(judged, usable, tuned.confirming(idle), factors, knobs),
@@ -103,7 +103,7 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
 
 
 def _with_goal(bundle: Bundle, goal: Goal) -> Bundle:
-    merged = {**(bundle.manifest.get("goal") or Goal()), **goal}
+    merged = {**bundle.goal, **goal}
     kept = cast(Goal, {key: value for key, value in merged.items() if value is not None})
     return Bundle(bundle.path, {**bundle.manifest, "goal": kept})
 
@@ -113,7 +113,7 @@ def _has_no_workload(bundle: Bundle) -> bool:
 
 
 def _labels(bundles: list[Bundle]) -> list[str]:
-    """Several go by their directories, with as many of the parents as it takes to tell them apart."""
+    """Names the bundles. Several go by their directories, with enough parents to tell them apart."""
     if len(bundles) == 1:
         return [str(bundles[0].manifest.get("id") or bundles[0].path.name)]
     paths = [bundle.path.parts for bundle in bundles]

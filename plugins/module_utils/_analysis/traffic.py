@@ -13,7 +13,7 @@ class Use(NamedTuple):
 
     where: str
     mbit_per_s: float
-    share: float
+    fraction: float
 
 
 def busiest(traffic: Traffic, seconds: float) -> Use | None:
@@ -31,7 +31,7 @@ def busiest(traffic: Traffic, seconds: float) -> Use | None:
         )
         if speed
     ]
-    return max(uses, key=lambda use: use.share, default=None)
+    return max(uses, key=lambda use: use.fraction, default=None)
 
 
 def figures(window: Window) -> dict[str, object]:
@@ -43,7 +43,7 @@ def figures(window: Window) -> dict[str, object]:
     links = [*traffic["links"].values(), *filter(None, (client["link"] for client in clients))]
     return {
         "link_mbit_per_s": use and use.mbit_per_s,
-        "link_percent": 100 * use.share if use and traffic["links"] else None,  # the server's may be the full one
+        "link_percent": 100 * use.fraction if use and traffic["links"] else None,  # the server's may be the full one
         "mtu": min(filter(None, (link["mtu"] for link in links)), default=None),
         "client_cpu_percent": max(client["cpu_percent"] or 0.0 for client in clients),
         "client_skew_seconds": max(client["late_s"] for client in clients),

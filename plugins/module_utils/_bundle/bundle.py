@@ -11,6 +11,7 @@ from typing import Iterator
 from urllib.parse import quote
 
 from .._model.errors import JoulelabError
+from .._model.experiment import Goal
 from .._model.manifest import Manifest
 from .._model.meter import Meter
 from .._model.network import summed_meters
@@ -97,6 +98,14 @@ class Bundle:
         draft = self.path.parent / f".latest.{os.getpid()}"
         draft.symlink_to(self.path.name)
         os.replace(draft, self.path.parent / "latest")
+
+    @property
+    def goal(self) -> Goal:
+        return self.manifest.get("goal") or Goal()
+
+    def members(self, name: str) -> list[str]:
+        """The nodes of the system with this name, or else the one node."""
+        return next((each["nodes"] for each in self.manifest.get("systems") or [] if each["name"] == name), [name])
 
     @property
     def meters(self) -> list[Meter]:

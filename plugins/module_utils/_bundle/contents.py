@@ -1,18 +1,23 @@
 """What a bundle holds, and whether it still does. The manifest's `contents` lists the files that results rest on.
 
 A journal may have grown since it was listed, and a sweep may have files that are not listed yet. Neither is damage.
-Bundles of release 1.1 have no list, so `unlisted.py` checks them.
+Bundles of release 1.1 have no list, and are checked against their manifest, plan and results.
 """
 
 from __future__ import annotations
 
+import csv
 import hashlib
+import json
 import shutil
 from pathlib import Path
+from typing import Iterable, Mapping, NoReturn
 
 from .._model.errors import JoulelabError
 from .._model.manifest import ListedFile
-from . import journal, unlisted
+from .._model.maps import Columns
+from .._model.window import Window
+from . import journal
 from .bundle import Bundle, exclusive
 
 _PATTERNS = ("plan-*.json", "journal.jsonl", "nodes/*/*/journal.jsonl", "imports/*/journal.jsonl", "*/*/*.csv.gz")
@@ -25,12 +30,16 @@ def check(bundle: Bundle, may_lack_samples: bool = False) -> None:
         if may_lack_samples and name.endswith(".gz") and not path.exists():
             continue
         if problem := _problem(path, entry):
-            raise JoulelabError(
-                f"{path} {problem}, so the bundle is damaged. Its results were left as they are. Restore the file "
-                "from a copy or, to do without what it held, remove its entry from `contents` in manifest.json."
-            )
+            _refuse(path, problem, " or, to do without what it held, remove its entry from `contents` in manifest.json")
     if "contents" not in bundle.manifest:
-        unlisted.check(bundle)
+        _check_unlisted(bundle)
+
+
+def _refuse(path: Path, problem: str, or_else: str = "") -> NoReturn:
+    raise JoulelabError(
+        f"{path} {problem}, so the bundle is damaged. Its results were left as they are. "
+        f"Restore it from a copy{or_else}."
+    )
 
 
 def record(path: Path) -> None:
@@ -39,7 +48,7 @@ def record(path: Path) -> None:
         bundle = Bundle.open(path)
         try:
             if "contents" not in bundle.manifest:
-                unlisted.check(bundle)
+                _check_unlisted(bundle)
         except JoulelabError:
             return  # the summary will name it
         if update(bundle):
@@ -103,3 +112,112 @@ def _problem(path: Path, entry: ListedFile) -> str | None:
         return f"is cut short, at {len(content):,} of {entry['bytes']:,} bytes"
     written = content[: entry["bytes"]] if path.suffix == ".jsonl" else content
     return None if hashlib.sha256(written).hexdigest() == entry["sha256"] else "is not as it was written"
+
+
+def _check_unlisted(bundle: Bundle) -> None:
+    """Checks a bundle that has no `contents` against its manifest, its plan and its results."""
+    if not any(bundle.raw.glob("[!.]*")) and (bundle.manifest.get("nodes") or _results(bundle)):
+        _refuse(bundle.raw, "is missing or empty")
+    for meter in bundle.meters:
+        for path in bundle.sample_files(meter):
+            if not path.is_file():
+                _refuse(path, "is missing")
+    _check_imports(bundle)
+    counting, replaced = bundle.windows()
+    _check_plan(bundle, counting)
+    timed: dict[tuple[str, int], bool] = {}
+    for window in (*counting, *replaced):
+        timed[window.node, window.run] = timed.get((window.node, window.run)) or window.seconds is not None
+    nodes = {*bundle.manifest.get("nodes", ()), *(node for node, _run in timed)}
+    for row in (*_results(bundle), *_baselines(bundle)):
+        node, run = row["node"].lstrip("'"), int(row["run"])
+        # A system's row has a name of its own, and stands for a window of each of its nodes.
+        members = [node] if node in nodes else [name for name in bundle.members(node) if name != node]
+        known = [timed[member, run] for member in members if (member, run) in timed]
+        if members and (not known or (row.get("verdict") != "invalid" and row.get("seconds") and not all(known))):
+            _refuse(_journal_of(bundle, members[0]), f"lacks run {run} of {node}, which the results have")
+
+
+def check_rows(bundle: Bundle, rows: Iterable[Columns]) -> None:
+    """Refuses a bundle with no `contents` whose new `rows` lack figures that its old results have."""
+    if "contents" in bundle.manifest:
+        return
+    old = {(row["run"], row["node"], row["meter"]): row for row in _results(bundle)}
+    for row in rows:
+        then = old.get((str(row["run"]), row["node"], row["meter"]), {})
+        lost = f"lacks the samples of run {row['run']}, which the results have"
+        meters = [meter for meter in bundle.meters if meter.name == row["meter"]]
+        if meters and then.get("joules") and row["joules"] is None and 2 * (row["samples"] or 0) < _samples(then):
+            meter = next((meter for meter in meters if row["node"] in meter.nodes), meters[0])
+            _refuse(bundle.samples_dir(meter.id), lost)
+        if any(then.get(name) and row[name] is None for name in ("cpu_percent", "temperature_c", "observed_mhz")):
+            _refuse(bundle.conditions_dir(row["node"]), lost)
+
+
+def _samples(row: Mapping[str, str]) -> int:
+    return int(row["samples"]) if row.get("samples", "").isdigit() else 0
+
+
+def _check_imports(bundle: Bundle) -> None:
+    """An import's journal is written in one step, so a crash cannot tear it."""
+    for number in range(1, len(list(bundle.raw.glob("imports/*"))) + 1):
+        path = bundle.raw / "imports" / f"{number:03}" / "journal.jsonl"
+        if not path.is_file():
+            _refuse(path, "is missing")
+        content = path.read_bytes()
+        if len(content.splitlines()) != len(list(journal.read(path))):
+            _refuse(path, "is cut short or overwritten")
+        if not content and number == 1 and bundle.manifest.get("kind") == "import":
+            _refuse(path, "is empty")
+
+
+def _check_plan(bundle: Bundle, windows: list[Window]) -> None:
+    """A sweep that was found complete has every run of its last plan."""
+    plans = sorted(bundle.raw.glob("plan-*.json"), key=lambda path: (len(path.name), path.name))
+    done = {(window.node, window.run) for window in windows if window.status not in ("interrupted", "skipped")}
+    for path in plans:
+        try:
+            planned = [
+                (node, run)
+                for group in json.loads(path.read_bytes()).get("groups", ())
+                for run, _repetition, cell in group["runs"]
+                for node in group["nodes"]
+                if group["cells"][cell][0] in (None, node)
+            ]
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            _refuse(path, "is cut short or overwritten")
+        for node, run in planned if path == plans[-1] and "partial" in bundle.manifest else ():
+            excused = bundle.manifest["partial"] and node in (bundle.manifest.get("missing") or [node])
+            if (node, run) not in done and not excused:
+                _refuse(_journal_of(bundle, node), f"lacks run {run}, though the manifest says that {node} finished")
+
+
+def _journal_of(bundle: Bundle, node: str) -> Path:
+    """The journal that is most likely damaged: the last one that has no `end` record."""
+    folder = bundle.attempt_dir(node, 1).parent
+    paths = [path / "journal.jsonl" for path in sorted([*folder.glob("[0-9]*"), *bundle.raw.glob("imports/*")])]
+    unended = [p for p in paths if not p.is_file() or all(record["type"] != "end" for record in journal.read(p))]
+    return (unended or [folder])[-1]
+
+
+def _results(bundle: Bundle) -> list[dict[str, str]]:
+    """The bundle's own whole rows in runs.csv. Results that are damaged themselves are simply made again."""
+    try:
+        with (bundle.path / "runs.csv").open(newline="", encoding="utf-8") as stream:
+            rows = list(csv.DictReader(stream))
+    except (OSError, ValueError, csv.Error):
+        return []
+    return [row for row in rows if _is_own(bundle, row) and {"node", "meter"} <= row.keys()]
+
+
+def _baselines(bundle: Bundle) -> list[Columns]:
+    try:
+        rows = json.loads((bundle.path / "summary.json").read_bytes())["baselines"]
+        return [row for row in rows if _is_own(bundle, row) and isinstance(row["node"], str)]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
+def _is_own(bundle: Bundle, row: Columns) -> bool:
+    label = str(bundle.manifest.get("id") or bundle.path.name)
+    return row.get("bundle") == label and str(row.get("run")).lstrip("-").isdigit()

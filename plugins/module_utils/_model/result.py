@@ -80,7 +80,7 @@ class Row(TypedDict, total=False):
 class Run(Row, total=False):
     run: int
     repetition: int
-    stint: str | None  # its format and boot, where those were swept
+    stint: str | None  # its block: its format and boot, where those were swept
     overflow_samples: int | None
     uncorrected_joules: Number
 
@@ -251,15 +251,12 @@ class Knee(TypedDict):
     throughput_knee_bytes: int | None
 
 
-class _Asked(TypedDict, total=False):
-    goal: Goal | None  # the one that this summary answers
-
-
-class Source(_Asked):
+class Source(TypedDict):
     """A bundle that was summarized."""
 
     id: str
     name: str | None
+    goal: Goal | None  # the one that this summary answers
     kind: str | None
     created: str | None
     missing: dict[str, str] | None
@@ -269,21 +266,16 @@ class Source(_Asked):
     replaced: int
 
 
-class _Answers(TypedDict, total=False):
-    """A summary of release 1.1 has none."""
-
-    costs: list[Cost]
-    changes: list[Change]
-    overall: list[Overall]
-
-
-class Document(_Answers):
+class Document(TypedDict):
     format: int
     bundles: list[Source]
     factors: list[str]
     settings: list[str]  # the factors that are knobs
     descriptions: list[str]  # those that only describe `cpu`
     counts: dict[str, int]
+    costs: list[Cost]
+    changes: list[Change]
+    overall: list[Overall]
     recommendations: list[Recommendation]
     tunings: list[Tuned]
     effects: list[Effect]

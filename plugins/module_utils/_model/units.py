@@ -42,14 +42,14 @@ def frequency_khz(value: object) -> int:
 
 
 def fraction(value: object) -> float:
-    """A percentage, as a share of 1."""
+    """A percentage, as a fraction."""
     return float(_read(value, {"%": Fraction(1, 100)}, "a percentage", "50%"))
 
 
 def accuracy(value: object) -> float:
-    if (share := fraction(str(value).lstrip("±"))) >= 1:
+    if (part := fraction(str(value).lstrip("±"))) >= 1:
         raise JoulelabError("it is how far the meter may read high or low, such as 1%, and must be below 100%.")
-    return share
+    return part
 
 
 def count(n: int, noun: str) -> str:

@@ -73,8 +73,8 @@ class Window:
     # In a baseline, by spinning disk: "active", "standby", "changed" between the window's edges, or "unknown".
     disk_power: dict[str, str] = field(default_factory=dict)
     observed: dict[str, Level | None] = field(default_factory=dict)  # each knob as read back; None where it cannot be
-    # By "reboot" and "format": names the boot, or the making of the file system, in which it ran. Only where these are
-    # swept. Runs of a node that share one are not independent.
+    # Its blocks, by "reboot" and "format": the boot, or the file system's format, in which it ran. Only where these are
+    # swept. Runs of a node in one block are correlated.
     stints: dict[str, str] = field(default_factory=dict)
     cpu_observed: CpuState | None = None
     requested_khz: dict[str, int] = field(default_factory=dict)  # by policy, where the frequency is pinned

@@ -15,11 +15,10 @@ from ..statistics.baselines import Baselines
 def as_cells(
     bundle: Bundle, idle: list[Baseline], factors: Factors, baselines: Baselines
 ) -> tuple[list[Cell], list[list[Run]]]:
-    systems = {system["name"]: system["nodes"] for system in bundle.manifest.get("systems") or []}
     runs = []
     for row in idle:
         run: dict[str, Any] = {**dict.fromkeys(columns.of_runs(factors.names)), **row, **row["factors"]}
-        run.update(members=systems.get(row["node"], [row["node"]]), cpu_busy_percent={}, window_seconds=row["seconds"])
+        run.update(members=bundle.members(row["node"]), cpu_busy_percent={}, window_seconds=row["seconds"])
         run.update(joules=row["watts"] and row["watts"] * row["seconds"])
         run.update(resolution_watts=2 * (row["rounding_watts"] or 0.0))
         runs.append(cast(Run, run))

@@ -6,7 +6,7 @@ from typing import Callable, Hashable, Iterator, NamedTuple, TypeVar
 
 from ..._bundle.bundle import Bundle
 from ..._model.answers import Change, Side
-from ..._model.experiment import Duty, Goal
+from ..._model.experiment import Duty
 from ..._model.result import Cell
 from ..._model.tuning import STAGE
 from .. import columns, metrics
@@ -14,29 +14,26 @@ from ..knobs import CURRENT, Factors
 from ..statistics import pooling
 from ..statistics.pooling import Pair, Pool
 from . import costs, setups
-from .yearly import KWH_FOR_A_WATT, Machine
+from .costs import KWH_FOR_A_WATT
+from .yearly import Machine
 
 _Item = TypeVar("_Item")
 _HOW_MUCH = (*columns.AMOUNTS, "runtime_s", "time_based", "timeout_s", STAGE)  # work that differs in these is the same
 
 
-class Measurement(NamedTuple):
+class BundleResults(NamedTuple):
     label: str
     bundle: Bundle
     machines: list[Machine]
     cells: list[Cell]
 
     @property
-    def goal(self) -> Goal:
-        return self.bundle.manifest.get("goal") or Goal()
-
-    @property
     def nodes(self) -> list[str]:
         return list(dict.fromkeys(row["node"] for row in (*(m.source for m in self.machines), *self.cells)))
 
 
-def analyse(measurements: list[Measurement], factors: Factors) -> list[Change]:
-    first, *later = measurements
+def analyse(results: list[BundleResults], factors: Factors) -> list[Change]:
+    first, *later = results
     return [
         change
         for other in later
@@ -52,7 +49,7 @@ def _counterparts(old: list[_Item], new: list[_Item], key: Callable[[_Item], Has
     return [(named.get(key(item)) or spare[0], item) for item in new if key(item) in named or spare]
 
 
-def _of_nodes(old: Measurement, new: Measurement, nodes: tuple[str, str], factors: Factors) -> Iterator[Change]:
+def _of_nodes(old: BundleResults, new: BundleResults, nodes: tuple[str, str], factors: Factors) -> Iterator[Change]:
     sides = list(zip((old, new), nodes))
     ones, others = ([m for m in side.machines if m.source["node"] == node] for side, node in sides)
     blank: Change = {
@@ -63,7 +60,7 @@ def _of_nodes(old: Measurement, new: Measurement, nodes: tuple[str, str], factor
         "day": [],
         "day_unknown": None,
         "kwh_per_year": None,
-        "price_per_kwh": old.goal.get("price_per_kwh", new.goal.get("price_per_kwh")),
+        "price_per_kwh": old.bundle.goal.get("price_per_kwh", new.bundle.goal.get("price_per_kwh")),
         "money_per_year": None,
         "metric": None,
         "efficiency": None,
@@ -82,7 +79,7 @@ def _of_nodes(old: Measurement, new: Measurement, nodes: tuple[str, str], factor
         change: Change = {**blank, "basis": a.metered}
         change["before"], change["after"] = _side(old.label, nodes[0], a), _side(new.label, nodes[1], b)
         if a.baselines and b.baselines:
-            _add_year(change, a, b, old.goal.get("day") or new.goal.get("day") or [], factors)
+            _add_year(change, a, b, old.bundle.goal.get("day") or new.bundle.goal.get("day") or [], factors)
         pairs = _same_work(b.cells, a.cells, factors, [])
         if pairs := pairs or _same_work(_seen(new, b), _seen(old, a), factors, factors.settings):
             change["metric"] = metric = metrics.efficiency(*(cell for pair in pairs for cell in pair))
@@ -133,7 +130,7 @@ def _work(cell: Cell, factors: Factors) -> tuple[object, ...]:
     return tuple(cell.get(name) for name in factors.work if name not in _HOW_MUCH)
 
 
-def _seen(side: Measurement, machine: Machine) -> list[Cell]:
+def _seen(side: BundleResults, machine: Machine) -> list[Cell]:
     """Its cells under all settings."""
     own = (c for c in side.cells if (c["node"], c["meter"]) == (machine.source["node"], machine.source["meter"]))
     return [cell for cell in own if machine.disk in (None, cell["disk"])]

@@ -10,10 +10,10 @@ from .. import metrics
 from ..checks import verdict
 from ..statistics import inference
 from ..statistics.inference import Sample
-from .costs import Measured
+from .costs import MeasuredSetting
 
 
-def judge(entry: Candidate, goal: dict[str, Any], current: Measured, own: Measured) -> None:
+def judge(entry: Candidate, goal: dict[str, Any], current: MeasuredSetting, own: MeasuredSetting) -> None:
     """Fills in `breaks`, `unproven` and the loss of throughput."""
     working = [place for place, cell in enumerate(own.cells) if cell.get("load_percent") != 0]
     if own is not current and working:
@@ -23,7 +23,7 @@ def judge(entry: Candidate, goal: dict[str, Any], current: Measured, own: Measur
 
 
 def unfinished(cells: list[Cell]) -> str | None:
-    """The runs that did finish are the lucky ones, so their figures flatter the setting."""
+    """Says how many runs failed or timed out, if any did. The others alone would flatter the setting."""
     reasons = [reason for cell in cells for reason in cell["reasons"].split(verdict.SEPARATOR)]
     for kind, verb in (("timeout", "timed out"), ("failed", "failed")):
         if count := sum(int(reason.split()[1]) for reason in reasons if reason.startswith(f"{kind}: ")):
@@ -32,8 +32,8 @@ def unfinished(cells: list[Cell]) -> str | None:
     return None
 
 
-def _loss(current: Measured, own: Measured, place: int) -> tuple[float, float, float]:
-    """As a share of the current throughput: the lowest, the median and the highest."""
+def _loss(current: MeasuredSetting, own: MeasuredSetting, place: int) -> tuple[float, float, float]:
+    """As a fraction of the current throughput: the lowest, the median and the highest."""
     speed = metrics.throughput(current.cells[place], own.cells[place])
     name, power = (speed, 1) if current.cells[place][speed] and own.cells[place][speed] else ("seconds", -1)
     first, second = (

@@ -12,16 +12,16 @@ from ..knobs import CPU, Knobs
 from ..statistics import inference
 from ..statistics.baselines import Baselines, Idle, power_scatter
 from ..statistics.inference import Estimate, Sample
-from .costs import Measured, UnknownCostError
+from .costs import MeasuredSetting, UnknownCostError
 
 
-class Change(NamedTuple):
+class KnobChange(NamedTuple):
     disk: str | None  # None for a knob of the node
     key: str
     level: Any
 
 
-AS_FOUND: frozenset[Change] = frozenset()  # a choice is a set of changes
+AS_FOUND: frozenset[KnobChange] = frozenset()  # a choice is a set of changes
 _Part = Tuple[Optional[str], frozenset]  # a disk, and the changes under which it worked
 
 
@@ -40,7 +40,7 @@ class Choices:
                 self._parts.setdefault((disk, changes), {})[tuple(map(cell.get, work))] = cell
         self.disks = list(dict.fromkeys(disk for disk, _made in self._parts))
 
-    def simple(self) -> list[frozenset[Change]]:
+    def simple(self) -> list[frozenset[KnobChange]]:
         """Each setting that was run, with the other disks as near to how they were found as the runs allow."""
         found = {}
         for disk, made in self._parts:
@@ -48,21 +48,21 @@ class Choices:
             found[made.union(*rest)] = True
         return list(found)
 
-    def count(self, choice: frozenset[Change]) -> int:
+    def count(self, choice: frozenset[KnobChange]) -> int:
         """The combinations of the disks' settings that go with this choice's setting of the node."""
         return math.prod(len(list(self._with(disk, choice))) or 1 for disk in self.disks)
 
-    def _with(self, disk: str | None, choice: frozenset[Change]) -> Iterator[frozenset[Change]]:
+    def _with(self, disk: str | None, choice: frozenset[KnobChange]) -> Iterator[frozenset[KnobChange]]:
         of_node = on(None, choice)
         return (made for other, made in self._parts if other == disk and on(None, made) == of_node)
 
-    def cells(self, choice: frozenset[Change]) -> list[Cell]:
+    def cells(self, choice: frozenset[KnobChange]) -> list[Cell]:
         return [cell for disk in self.disks for cell in self._parts.get((disk, on(disk, choice)), {}).values()]
 
-    def was_run(self, choice: frozenset[Change]) -> bool:
+    def was_run(self, choice: frozenset[KnobChange]) -> bool:
         return all((disk, on(disk, choice)) in self._parts for disk in self.disks)
 
-    def measured(self, choice: frozenset[Change]) -> Measured:
+    def measured(self, choice: frozenset[KnobChange]) -> MeasuredSetting:
         cells = []
         for disk in self.disks:
             own, order = self._parts.get((disk, on(disk, choice)), {}), self._parts.get((disk, AS_FOUND), {})
@@ -71,9 +71,9 @@ class Choices:
             cells += [own[key] for key in order]
         if min(cell["n_independent"] for cell in cells) < 2:
             raise UnknownCostError("a workload ran in only one format or boot")
-        return Measured(cells, [self._runs[cell["cell"]] for cell in cells], *self._idle(choice, cells))
+        return MeasuredSetting(cells, [self._runs[cell["cell"]] for cell in cells], *self._idle(choice, cells))
 
-    def _idle(self, choice: frozenset[Change], cells: list[Cell]) -> tuple[Idle | None, list[Estimate | None]]:
+    def _idle(self, choice: frozenset[KnobChange], cells: list[Cell]) -> tuple[Idle | None, list[Estimate | None]]:
         """Each disk was measured with the others as found, so what their changes do to idle power is added up."""
         felt = {change.disk for change in choice if change.key in self._knobs.felt_when_idle}
         disks = [disk for disk in self.disks if disk and disk in felt]
@@ -94,22 +94,22 @@ class Choices:
         return next(filter(None, (self._baselines.power(cell, self._scatter) for cell in cells)), None)
 
 
-def made(knobs: Knobs, levels: Columns, node: str, disk: str | None) -> frozenset[Change]:
+def made(knobs: Knobs, levels: Columns, node: str, disk: str | None) -> frozenset[KnobChange]:
     """The changes under which a row was measured."""
     changed = knobs.changed(levels, node, disk)
-    return frozenset(Change(disk if key in knobs.of_disks else None, key, changed[key]) for key in changed)
+    return frozenset(KnobChange(disk if key in knobs.of_disks else None, key, changed[key]) for key in changed)
 
 
-def on(disk: str | None, choice: frozenset[Change]) -> frozenset[Change]:
+def on(disk: str | None, choice: frozenset[KnobChange]) -> frozenset[KnobChange]:
     """The changes to the node and to this disk."""
     return frozenset(change for change in choice if change.disk in (None, disk))
 
 
-def ordered(choice: frozenset[Change]) -> list[Change]:
+def ordered(choice: frozenset[KnobChange]) -> list[KnobChange]:
     return sorted(choice, key=lambda change: (change.disk or "", change.key != CPU, change.key))
 
 
-def label(choice: frozenset[Change]) -> str:
+def label(choice: frozenset[KnobChange]) -> str:
     """As in "powersave; scheduler=none, read_ahead_kb=4096 on ssd"."""
     return "; ".join(
         ", ".join(str(level) if key == CPU else f"{key}={columns.shown(level)}" for _disk, key, level in changes)
@@ -131,7 +131,7 @@ def _summed(each: list[Idle], plain: Idle) -> Idle | None:
     rounds = [key for key in by_round[0][1] if all(key in values for _weight, values in by_round)]
     if len(rounds) < 2:
         return None
-    stints = next((dict(zip(sample.rounds, sample.stints)) for _weight, sample in terms if sample.stints), {})
+    blocks = next((dict(zip(sample.rounds, sample.blocks)) for _weight, sample in terms if sample.blocks), {})
     watts = [sum(weight * values[key] for weight, values in by_round) for key in rounds]
-    sample = Sample(watts, rounds, [stints[key] for key in rounds if stints])
+    sample = Sample(watts, rounds, [blocks[key] for key in rounds if blocks])
     return Idle(sample, inference.mean_of(sample))

@@ -8,18 +8,19 @@ from typing import Any, Hashable, NamedTuple
 
 from ..._model.result import Cell, Run
 from .. import metrics
-from ..statistics import inference, stopped
+from ..statistics import inference, stopping
 from ..statistics.baselines import Idle
 from ..statistics.inference import Estimate, Noise, Sample
 
 DAY_S = 86400.0
+KWH_FOR_A_WATT = 24 * 365.25 / 1000  # in a year
 
 
 class UnknownCostError(Exception):
     """The runs do not give this setting's cost. The message says why."""
 
 
-class Measured(NamedTuple):
+class MeasuredSetting(NamedTuple):
     """One setting. Every setting has its cells in the same order."""
 
     cells: list[Cell]
@@ -28,7 +29,7 @@ class Measured(NamedTuple):
     elsewhere: list[Estimate | None]  # for each cell, the watts that changes to the other disks would add
 
 
-class Duty(NamedTuple):
+class Demand(NamedTuple):
     """What a day asks of one cell."""
 
     seconds: float = 0.0
@@ -40,22 +41,24 @@ class Gain(NamedTuple):
     """The current setting's cost less another's: in joules a day, or in the logarithm of joules per unit of work."""
 
     estimate: Estimate
-    hidden: float  # what repetition cannot average away
+    systematic: float  # what repetition cannot average away
     by_round: dict[Hashable, float]  # how far each round moves the estimate
     unless_idle: tuple[Estimate, ...] = ()  # what it is if a difference between too few baselines is not real
 
     def interval(self, tests: int, noise: Noise) -> tuple[float, float]:
         halves = [(self.estimate.value, inference.margin(self.estimate, tests, noise))]
         halves += [(other.value, inference.margin(other, tests)) for other in self.unless_idle]
-        return min(v - half for v, half in halves) - self.hidden, max(v + half for v, half in halves) + self.hidden
+        return min(v - half for v, half in halves) - self.systematic, max(
+            v + half for v, half in halves
+        ) + self.systematic
 
 
-def per_work(current: Measured, other: Measured) -> Gain:
+def per_work(current: MeasuredSetting, other: MeasuredSetting) -> Gain:
     """The geometric mean over the workloads, so that none outweighs the others."""
     working = [place for place, cell in enumerate(current.cells) if cell.get("load_percent") != 0]
     if not working:
         raise UnknownCostError("no workload did any work")
-    terms, hidden = [], 0.0
+    terms, systematic = [], 0.0
     for place in working:
         cells = current.cells[place], other.cells[place]
         unit = _unit(*cells)
@@ -66,13 +69,13 @@ def per_work(current: Measured, other: Measured) -> Gain:
             for cell, runs in zip(cells, (current.runs[place], other.runs[place]))
         )
         terms.append((1 / len(working), first, second))
-        hidden += (sum(map(_doubt, cells)) + _reactive(*cells) / cells[0]["watts"]) / len(working)
-    return Gain(inference.total(terms), hidden, _by_round(terms))
+        systematic += (sum(map(_systematic_error, cells)) + _reactive(*cells) / cells[0]["watts"]) / len(working)
+    return Gain(inference.total(terms), systematic, _by_round(terms))
 
 
-def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[Duty]:
+def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[Demand]:
     """Each item's time or bytes, shared equally among the cells of its workload."""
-    duties = [Duty()] * len(cells)
+    duties = [Demand()] * len(cells)
     for name in dict.fromkeys(item["workload"] for item in day):
         places = [place for place, cell in enumerate(cells) if cell.get("workload") == name]
         seconds, size = (sum(i.get(key) or 0 for i in day if i["workload"] == name) for key in ("seconds", "bytes"))
@@ -83,7 +86,7 @@ def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[Duty]:
         ):
             raise UnknownCostError(f"the day's workload {name} has no usable runs")
         for place in places:
-            duties[place] = Duty(seconds / len(places), size / len(places))
+            duties[place] = Demand(seconds / len(places), size / len(places))
     return duties
 
 
@@ -91,8 +94,8 @@ def _moves_bytes(cell: Cell) -> bool:
     return bool(cell["bytes"] if cell["bytes_low"] is None else cell["bytes_low"])
 
 
-def whole_day(side: Measured, duties: list[Duty]) -> tuple[Estimate, float]:
-    """One setting's joules a day, and what the meter's lag and steps may hide of those at work."""
+def whole_day(side: MeasuredSetting, duties: list[Demand]) -> tuple[Estimate, float]:
+    """One setting's joules a day, and the systematic error of those at work."""
     times = _times(side, duties)
     rest_s = _rest_s(times)
     idle = _idle(side, rest_s)
@@ -101,7 +104,9 @@ def whole_day(side: Measured, duties: list[Duty]) -> tuple[Estimate, float]:
     ]
     joules = sum(part.value for part in work) + idle.mean.value * DAY_S
     estimate = inference.combine([(rest_s, idle.mean), *((1.0, part) for part in work)])
-    return estimate._replace(value=joules), sum(_doubt(c) * c["watts"] * t for c, t in zip(side.cells, times) if t)
+    return estimate._replace(value=joules), sum(
+        _systematic_error(c) * c["watts"] * t for c, t in zip(side.cells, times) if t
+    )
 
 
 def _rest_s(times: list[float]) -> float:
@@ -110,35 +115,35 @@ def _rest_s(times: list[float]) -> float:
     return DAY_S - sum(times)
 
 
-def full_day(current: Measured, other: Measured) -> list[Duty]:
+def full_day(current: MeasuredSetting, other: MeasuredSetting) -> list[Demand]:
     """As much of each workload as keeps the slower of the two busy. The faster one finishes early, and idles."""
-    duties, share_s = [], DAY_S / len(current.cells)
+    duties, each_s = [], DAY_S / len(current.cells)
     for place, cells in enumerate(zip(current.cells, other.cells)):
-        one = Duty(amount=1.0, unit=_unit(*cells))
+        one = Demand(amount=1.0, unit=_unit(*cells))
         if cells[0].get("load_percent") == 0:
-            duties.append(Duty(seconds=share_s))
+            duties.append(Demand(seconds=each_s))
         else:
             slower_s = max(fmean(_busy_s(run, one) for run in side.runs[place]) for side in (current, other))
-            duties.append(one._replace(amount=share_s / slower_s))
+            duties.append(one._replace(amount=each_s / slower_s))
     return duties
 
 
-def per_day(current: Measured, other: Measured, duties: list[Duty]) -> tuple[Gain, float]:
+def per_day(current: MeasuredSetting, other: MeasuredSetting, duties: list[Demand]) -> tuple[Gain, float]:
     """The gain in joules a day, and the current setting's joules a day."""
     sides = (current, other)
     rest_s = [_rest_s(_times(side, duties)) for side in sides]
     resting = [_idle(side, seconds) for side, seconds in zip(sides, rest_s)]
     # Each term is net of idle, and idle is then charged for the whole day. Its error acts only while the node rests.
-    terms, hidden = [], 0.0
+    terms, systematic = [], 0.0
     for place, duty in enumerate(duties):
         first, second = (_above_idle(side, place, duty, idle) for side, idle in zip(sides, resting))
         terms.append((1.0, first, second))
     for side, seconds in zip(sides, rest_s):
         times = _times(side, duties)
-        hidden += sum(_doubt(cell) * cell["watts"] * t for cell, t in zip(side.cells, times))
-        hidden += sum(inference.margin(add) * t for add, t in zip(side.elsewhere, times) if add and add.freedom)
-        hidden += _idle_rounding(side.cells) * max(seconds, 0.0)
-    hidden += sum(_reactive(*pair) * t for pair, t in zip(zip(current.cells, other.cells), _times(other, duties)))
+        systematic += sum(_systematic_error(cell) * cell["watts"] * t for cell, t in zip(side.cells, times))
+        systematic += sum(inference.margin(add) * t for add, t in zip(side.elsewhere, times) if add and add.dof)
+        systematic += _idle_rounding(side.cells) * max(seconds, 0.0)
+    systematic += sum(_reactive(*pair) * t for pair, t in zip(zip(current.cells, other.cells), _times(other, duties)))
     work = inference.total(terms)
     idle_terms = [(1.0, _scaled(resting[0].sample, rest_s[0]), _scaled(resting[1].sample, rest_s[1]))]
     idle_gap = resting[0].mean.value - resting[1].mean.value
@@ -151,26 +156,27 @@ def per_day(current: Measured, other: Measured, duties: list[Duty]) -> tuple[Gai
             inference.total(idle_terms).value - resting[0].mean.value * rest_s[0] + resting[1].mean.value * rest_s[1]
         )
     else:
-        errors = [(1.0, work), *((seconds, idle.mean) for idle, seconds in zip(resting, rest_s) if idle.mean.freedom)]
+        errors = [(1.0, work), *((seconds, idle.mean) for idle, seconds in zip(resting, rest_s) if idle.mean.dof)]
         unless_idle = tuple(work._replace(value=value - idle_gap * seconds) for seconds in rest_s)
     estimate = inference.combine(errors)._replace(value=value)
-    hidden += abs(value) * current.cells[0]["accuracy_percent"] / 100
+    systematic += abs(value) * current.cells[0]["accuracy_percent"] / 100
     daily = sum(fmean(first.values) for _weight, first, _second in terms) + resting[0].mean.value * DAY_S
-    return Gain(estimate, hidden, _by_round(terms + idle_terms), unless_idle), daily
+    return Gain(estimate, systematic, _by_round(terms + idle_terms), unless_idle), daily
 
 
-def _doubt(cell: Cell) -> float:
-    return metrics.sampling_error(cell) + stopped.bias(cell)
+def _systematic_error(cell: Cell) -> float:
+    """The fraction of a cell's energy that repetition cannot make certain."""
+    return metrics.sampling_error(cell) + stopping.bias(cell)
 
 
-def _above_idle(side: Measured, place: int, duty: Duty, idle: Idle) -> Sample:
+def _above_idle(side: MeasuredSetting, place: int, duty: Demand, idle: Idle) -> Sample:
     """The joules of one cell's duty, by each of its runs."""
     cell, runs, elsewhere = side.cells[place], side.runs[place], side.elsewhere[place]
     floor = idle.mean.value - (elsewhere.value if elsewhere else 0.0)
     return Sample.of(runs, ((_joules(run, cell) / run["window_seconds"] - floor) * _busy_s(run, duty) for run in runs))
 
 
-def _idle(side: Measured, rest_s: float) -> Idle:
+def _idle(side: MeasuredSetting, rest_s: float) -> Idle:
     if side.idle:
         return side.idle
     if rest_s > DAY_S / 50:
@@ -179,11 +185,11 @@ def _idle(side: Measured, rest_s: float) -> Idle:
     return Idle(Sample([watts], [None]), Estimate(watts, 0.0, 0))
 
 
-def _times(side: Measured, duties: list[Duty]) -> list[float]:
+def _times(side: MeasuredSetting, duties: list[Demand]) -> list[float]:
     return [fmean(_busy_s(run, duty) for run in runs) if runs else 0.0 for runs, duty in zip(side.runs, duties)]
 
 
-def _busy_s(run: Run, duty: Duty) -> float:
+def _busy_s(run: Run, duty: Demand) -> float:
     return duty.seconds + (duty.amount and duty.amount * run["window_seconds"] / (run[duty.unit] if duty.unit else 1))
 
 

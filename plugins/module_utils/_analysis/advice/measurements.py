@@ -15,7 +15,7 @@ from .costs import DAY_S
 
 
 def searched(tuning: Tuning) -> list[int]:
-    """The places of the knobs that the search moves. A trial's choice has a level for each."""
+    """The places of the knobs that the search moves. A measurement's choice has a level for each."""
     return [place for place, knob in enumerate(tuning["knobs"]) if len(knob["levels"]) > 1 and not knob["follows"]]
 
 
@@ -29,14 +29,15 @@ def leaders(tuning: Tuning) -> list[int | None]:
 def of_node(node: str, tuning: Tuning, goal: Goal, runs: Sequence[Run], idle: Sequence[Baseline]) -> list[Measurement]:
     """Those before the confirmation, under the meter that the advice goes by.
 
-    A trial with an invalid run, or without its baseline, is left out.
+    A measurement with an invalid run, or without its baseline, is left out.
     """
     own = [run for run in runs if run["node"] == node and run["meter"] and goal.get("meter") in (None, run["meter"])]
     if not own:
         return []
     meter = min(own, key=lambda run: (metrics.preference(run)[:-1], run["idle_watts"] is None))["meter"]
-    # Cells are numbered by disk and work before their settings, so every trial has its runs in the same order.
-    rounds = columns.grouped(sorted((r for r in own if r["meter"] == meter), key=_cell), lambda run: run["repetition"])
+    # Cells are numbered by disk and work before their settings, so every measurement has its runs in the same order.
+    own = sorted((run for run in own if run["meter"] == meter), key=lambda run: run["cell"])
+    rounds = columns.grouped(own, lambda run: run["repetition"])
     usable = (row for row in idle if (row["node"], row["meter"]) == (node, meter) and row["verdict"] != "invalid")
     resting = columns.grouped(usable, lambda row: row["repetition"])
     found, places = [], searched(tuning)
@@ -53,12 +54,8 @@ def of_node(node: str, tuning: Tuning, goal: Goal, runs: Sequence[Run], idle: Se
                     latency = max((r["latency_p99_us"] or r["latency_mean_us"] or 0.0 for r in working), default=0.0)
                     levels = tuple(choice[place] for place in places)
                     found += [Measurement(batch["stage"], number, levels, cost, speeds, latency)] if cost else []
-    whole = max((len(trial.speeds) for trial in found), default=0)
-    return [trial for trial in found if len(trial.speeds) == whole]
-
-
-def _cell(run: Run) -> int:
-    return run["cell"]
+    whole = max((len(each.speeds) for each in found), default=0)
+    return [each for each in found if len(each.speeds) == whole]
 
 
 def _is_under(run: Run, tuning: Tuning, choice: list[int]) -> bool:

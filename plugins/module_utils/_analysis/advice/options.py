@@ -4,35 +4,28 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Iterable
+from typing import Any, Iterable, cast
 
 from ..._model.result import Candidate, Saving
 from .. import columns
-from ..knobs import CPU, CURRENT, STINTS, Knobs
+from ..knobs import BLOCKS, CPU, CURRENT, Knobs
 from ..statistics.inference import Noise
 from . import bounds, choices, costs
-from .choices import AS_FOUND, Change, Choices
-from .costs import Gain, Measured
+from .choices import AS_FOUND, Choices, KnobChange
+from .costs import Gain, MeasuredSetting
 
 FEW_BASELINES, NO_BASELINE = "few baselines", "no baseline"  # limits, as in comparisons
 ONLY_IDLE = "only_idle"  # set in a goal whose bundle has no workload, so that its day is one of idling
-NO_SAVING: Saving = {
-    "saving_percent": None,
-    "saving_percent_low": None,
-    "saving_percent_high": None,
-    "saving_kwh_per_year": None,
-    "saving_kwh_per_year_low": None,
-    "saving_kwh_per_year_high": None,
-}
+NO_SAVING = cast(Saving, dict.fromkeys(Saving.__annotations__))
 _KWH_A_YEAR = 365.25 / 3.6e6  # for each joule a day
-_DUST = 1e-4
+_NEGLIGIBLE = 1e-4
 
 
 @dataclass
 class Option:
-    choice: frozenset[Change]
+    choice: frozenset[KnobChange]
     entry: Candidate
-    measured: Measured | None = None
+    measured: MeasuredSetting | None = None
     work: Gain | None = None  # per unit of work, when the goal has no day
     day: Gain | None = None
     daily_joules: float = 0.0  # of the setting that it is set against
@@ -55,12 +48,12 @@ class Option:
     def saves(self) -> bool:
         """Fewer joules for the work are no saving if the time that it frees costs more."""
         kwh = self.entry["saving_kwh_per_year_low"]
-        return (self.entry["saving_percent_low"] or 0.0) > _DUST and (kwh is None or kwh > 0)
+        return (self.entry["saving_percent_low"] or 0.0) > _NEGLIGIBLE and (kwh is None or kwh > 0)
 
     @property
     def costs_more(self) -> bool:
         ends = (self.entry["saving_percent_high"], self.entry["saving_kwh_per_year_high"])
-        return any(end is not None and end < -_DUST for end in ends)
+        return any(end is not None and end < -_NEGLIGIBLE for end in ends)
 
     @property
     def possible(self) -> bool:
@@ -74,7 +67,7 @@ class Options:
         self, goal: dict[str, Any], measured: Choices, knobs: Knobs, left_out: dict[str, str], blind: bool
     ) -> None:
         self._goal, self._choices, self._knobs, self._left_out, self._blind = goal, measured, knobs, left_out, blind
-        self._made: dict[frozenset[Change], Option] = {}
+        self._made: dict[frozenset[KnobChange], Option] = {}
         self.listed = [self._option(choice) for choice in measured.simple()]
         judged = [option for option in self.listed if option.choice and not option.entry["unknown"]]
         self._noise = self._noises(judged)
@@ -86,7 +79,7 @@ class Options:
             if not option.entry["unknown"]:
                 self._fill_saving(option, len(judged) * measured.count(choice))
 
-    def needless_changes(self, option: Option) -> list[Change]:
+    def needless_changes(self, option: Option) -> list[KnobChange]:
         """Those without which it does as well, as far as the runs can tell."""
         found = []
         for change in choices.ordered(option.choice) if len(option.choice) > 1 else ():
@@ -95,15 +88,15 @@ class Options:
                 step = Option(frozenset([change]), option.entry)
                 self._weigh(step, without.measured, option.measured)
                 noise = self._noise.get((self._family(step.choice), bool(step.work)), Noise())
-                if step.gain.interval(self._changes, noise)[0] <= _DUST / 100:
+                if step.gain.interval(self._changes, noise)[0] <= _NEGLIGIBLE / 100:
                     found.append(change)
         return found
 
-    def untried_changes(self, option: Option) -> list[Change]:
+    def untried_changes(self, option: Option) -> list[KnobChange]:
         """Those that no run went without, so that nothing shows whether they are needed."""
         return [c for c in choices.ordered(option.choice) if not self._choices.was_run(option.choice - {c})]
 
-    def _combined(self, judged: list[Option]) -> list[frozenset[Change]]:
+    def _combined(self, judged: list[Option]) -> list[frozenset[KnobChange]]:
         """For each setting of the node, every disk at its own best."""
         found = []
         usable = [option for option in judged if option.possible and not option.entry["unproven"]]
@@ -122,7 +115,7 @@ class Options:
         listed = {option.choice for option in self.listed}
         return [choice for choice in found if choice not in listed]
 
-    def _option(self, choice: frozenset[Change]) -> Option:
+    def _option(self, choice: frozenset[KnobChange]) -> Option:
         if choice in self._made:
             return self._made[choice]
         option = self._made[choice] = Option(choice, self._blank(choice))
@@ -140,7 +133,7 @@ class Options:
             option.entry["unknown"] = str(error)
         return option
 
-    def _blank(self, choice: frozenset[Change]) -> Candidate:
+    def _blank(self, choice: frozenset[KnobChange]) -> Candidate:
         by_disk = columns.grouped(choices.ordered(choice), lambda change: change.disk)
         settings = {disk: {change.key: change.level for change in changes} for disk, changes in by_disk.items()}
         of_node = settings.pop(None, {})
@@ -162,12 +155,12 @@ class Options:
             "throughput_loss_percent_high": None,
         }
 
-    def risks(self, changes: Iterable[Change]) -> list[str]:
+    def risks(self, changes: Iterable[KnobChange]) -> list[str]:
         found = ((key, level, self._knobs.risk(key, level)) for _disk, key, level in changes)
         texts = (f"{key}={columns.shown(level)} is risky ({why.rstrip('.')})" for key, level, why in found if why)
         return list(dict.fromkeys(texts))
 
-    def _weigh(self, option: Option, current: Measured, own: Measured) -> None:
+    def _weigh(self, option: Option, current: MeasuredSetting, own: MeasuredSetting) -> None:
         if self._goal.get("day") or self._goal.get(ONLY_IDLE):
             duties = costs.stated_day(own.cells, self._goal.get("day") or [])
             option.day, option.daily_joules = costs.per_day(current, own, duties)
@@ -181,17 +174,17 @@ class Options:
         if gain and any(abs(idle.value - gain.estimate.value) > option.daily_joules / 200 for idle in gain.unless_idle):
             option.limits.append(FEW_BASELINES)
 
-    def _costly(self, choice: frozenset[Change]) -> frozenset[Change]:
-        return frozenset(change for change in choice if self._knobs.cost(change.key) in STINTS)
+    def _costly(self, choice: frozenset[KnobChange]) -> frozenset[KnobChange]:
+        return frozenset(change for change in choice if self._knobs.cost(change.key) in BLOCKS)
 
-    def _family(self, choice: frozenset[Change]) -> tuple[frozenset[str], frozenset[str | None]]:
-        """Savings scatter alike if they cross the same kinds of stint, and concern the same disks."""
+    def _family(self, choice: frozenset[KnobChange]) -> tuple[frozenset[str], frozenset[str | None]]:
+        """Savings scatter alike if they cross the same kinds of block, and concern the same disks."""
         disks = {change.disk for change in choice}
         crossed = frozenset(self._knobs.cost(change.key) for change in self._costly(choice))
         return crossed, frozenset(() if None in disks or len(self._choices.disks) == 1 else disks)
 
     def _noises(self, judged: list[Option]) -> dict[tuple[object, bool], Noise]:
-        """By family, and whether it is per unit of work. Settings in the same formats or boots are one witness."""
+        """By family, and whether it is per unit of work. Settings in the same formats or boots count as one."""
         found: dict[tuple[object, bool], Noise] = {}
         for family, group in columns.grouped(judged, lambda option: self._family(option.choice)).items():
             count = len({self._costly(option.choice) or option.choice for option in group}) + 1
@@ -211,4 +204,4 @@ class Options:
             percent = [100 * (1 - math.exp(min(-value, 100.0))) for value in logs]
         entry["saving_percent"], entry["saving_percent_low"], entry["saving_percent_high"] = percent
         low = option.gain.interval(tests, self._noise.get((family, bool(option.work)), Noise()))[0]
-        option.above_the_noise = low + option.gain.hidden > 0
+        option.above_the_noise = low + option.gain.systematic > 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from statistics import fmean
-from typing import Hashable, Iterator, NamedTuple
+from typing import Hashable, Iterator, NamedTuple, cast
 
 from ..._bundle.bundle import Bundle
 from ..._model.result import Cell, Recommendation, Run, Saving
@@ -22,7 +22,7 @@ class _Decision(NamedTuple):
     outcome: str
     reason: str
     chosen: Option | None = None
-    confirmed: float = 1.0  # the share of its saving that shows in rounds which did not choose it
+    confirmed: float = 1.0  # the fraction of its saving that shows in rounds which did not choose it
 
 
 def recommend(
@@ -126,8 +126,8 @@ def _decide(options: Options) -> _Decision:
         decision = _chosen(best, rivals, reason)
         if decision.confirmed > 0:
             return decision
-    if doubt := next((o.entry for o in possible if o.entry["unproven"] and (o.saves or current["breaks"])), None):
-        reason = f"{doubt['label']} might meet the goal, but {doubt['unproven']}. More repetitions would tell."
+    if unproven := next((o.entry for o in possible if o.entry["unproven"] and (o.saves or current["breaks"])), None):
+        reason = f"{unproven['label']} might meet the goal, but {unproven['unproven']}. More repetitions would tell."
         return _Decision("not enough data", reason)
     if worthwhile and not best:
         reason = f"{worthwhile[0].entry['label']} does better, but the runs cannot tell which of its changes matter."
@@ -146,7 +146,7 @@ def _decide(options: Options) -> _Decision:
 
 
 def _chosen(best: Option, rivals: list[Option], reason: str) -> _Decision:
-    """The best of many was partly lucky. So each round in turn measures the setting that the other rounds choose."""
+    """Cross-validates the saving: each round in turn measures the setting that the other rounds choose."""
     folds = _folds(best)
     if best.gain.estimate.value <= 0 or len(folds) < 2:
         return _Decision("change", reason, best)
@@ -165,30 +165,20 @@ def _folds(option: Option) -> list[list[Hashable]]:
     """The rounds that are left out together: those of one format or boot, or else each alone."""
     runs = option.measured.runs if option.measured else []
     tied = next((own for own in runs if own[0]["stint"]), [])
-    stints: dict[Hashable, str | None] = {run["repetition"]: run["stint"] for run in tied}
-    return list(columns.grouped(option.gain.by_round, lambda key: stints.get(key, key)).values())
+    blocks: dict[Hashable, str | None] = {run["repetition"]: run["stint"] for run in tied}
+    return list(columns.grouped(option.gain.by_round, lambda key: blocks.get(key, key)).values())
 
 
 def _quoted(decision: _Decision) -> Saving:
+    """The chosen setting's saving, lowered to the part of it that other rounds confirm."""
     if not decision.chosen:
         return NO_SAVING
-    entry = decision.chosen.entry
-
-    def lowered(value: float | None, low: float | None) -> tuple[float | None, float | None]:
-        if value is None or low is None or value <= 0:
-            return value, low
-        return value * decision.confirmed, min(low, value * decision.confirmed)
-
-    percent, percent_low = lowered(entry["saving_percent"], entry["saving_percent_low"])
-    kwh, kwh_low = lowered(entry["saving_kwh_per_year"], entry["saving_kwh_per_year_low"])
-    return {
-        "saving_percent": percent,
-        "saving_percent_low": percent_low,
-        "saving_percent_high": entry["saving_percent_high"],
-        "saving_kwh_per_year": kwh,
-        "saving_kwh_per_year_low": kwh_low,
-        "saving_kwh_per_year_high": entry["saving_kwh_per_year_high"],
-    }
+    saving = {key: decision.chosen.entry[key] for key in NO_SAVING}
+    for key in ("saving_percent", "saving_kwh_per_year"):
+        if saving[f"{key}_low"] is not None and saving[key] > 0:
+            saving[key] *= decision.confirmed
+            saving[f"{key}_low"] = min(saving[f"{key}_low"], saving[key])
+    return cast(Saving, saving)
 
 
 def _remarks(options: Options, chosen: Option | None) -> Iterator[str]:

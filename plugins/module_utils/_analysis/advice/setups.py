@@ -35,8 +35,7 @@ def differences(old: Bundle, new: Bundle, old_node: str, new_node: str) -> list[
 
 
 def _facts(bundle: Bundle, name: str) -> dict[str, dict[str, str]]:
-    manifest = bundle.manifest
-    members = next((system["nodes"] for system in manifest.get("systems") or [] if system["name"] == name), [name])
+    manifest, members = bundle.manifest, bundle.members(name)
     parts: dict[str, dict[str, Any]] = {}
     for member in members:
         prefix = f"{member}: " if len(members) > 1 else ""

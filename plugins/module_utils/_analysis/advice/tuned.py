@@ -15,10 +15,9 @@ from ..statistics import inference, screening
 from ..statistics.baselines import Baselines
 from ..statistics.inference import Noise, Sample
 from . import choices, costs, measurements
-from .choices import AS_FOUND, Change, Choices
-from .costs import Measured
+from .choices import AS_FOUND, Choices, KnobChange
+from .costs import KWH_FOR_A_WATT, MeasuredSetting
 
-_KWH_FOR_A_WATT = 8.766  # in a year
 _Row = TypeVar("_Row", Cell, Baseline)
 
 
@@ -38,7 +37,7 @@ def analyse(
     factors: Factors,
 ) -> list[Tuned]:
     """For each node whose choice was put to the test. The rows are this bundle's; the cells, those that confirm."""
-    found, goal = [], bundle.manifest.get("goal") or Goal()
+    found, goal = [], bundle.goal
     for entry in advice:
         tuning = bundle.manifest.get("tunings", {}).get(entry["node"])
         if tuning:
@@ -74,17 +73,21 @@ def name(knob: TunedKnob) -> str:
     return knob["key"] + (f" on {knob['disk']}" if knob["disk"] else "")
 
 
-def _chosen(entry: Recommendation) -> frozenset[Change]:
-    changes = [Change(None, key, level) for key, level in entry["node_settings"].items()]
-    changes += [Change(disk, key, level) for disk, own in entry["disk_settings"].items() for key, level in own.items()]
-    return frozenset(changes + [Change(None, CPU, entry["cpu"])] * (entry["cpu"] not in (None, CURRENT)))
+def _chosen(entry: Recommendation) -> frozenset[KnobChange]:
+    changes = [KnobChange(None, key, level) for key, level in entry["node_settings"].items()]
+    changes += [
+        KnobChange(disk, key, level) for disk, own in entry["disk_settings"].items() for key, level in own.items()
+    ]
+    return frozenset(changes + [KnobChange(None, CPU, entry["cpu"])] * (entry["cpu"] not in (None, CURRENT)))
 
 
-def _change(change: Change, chosen: frozenset[Change], measured: Choices, tuning: Tuning, goal: Goal) -> TunedChange:
+def _change(
+    change: KnobChange, chosen: frozenset[KnobChange], measured: Choices, tuning: Tuning, goal: Goal
+) -> TunedChange:
     """What is lost without it. Where the advice is a part of what was tested, that is measured on the whole."""
     (knob,) = (knob for knob in tuning["knobs"] if (knob["disk"], knob["key"]) == change[:2])
     tested = frozenset(
-        Change(each["disk"], each["key"], each["levels"][level]["factors"][each["key"]])
+        KnobChange(each["disk"], each["key"], each["levels"][level]["factors"][each["key"]])
         for each, level in zip(tuning["knobs"], tuning["batches"][-1]["choices"][1])
         if level
     )
@@ -94,16 +97,18 @@ def _change(change: Change, chosen: frozenset[Change], measured: Choices, tuning
     return TunedChange(disk=change.disk, key=change.key, was=was, level=change.level, worth=worth)
 
 
-def _together(entry: Recommendation, chosen: frozenset[Change], measured: Choices, goal: Goal) -> Worth | None:
+def _together(entry: Recommendation, chosen: frozenset[KnobChange], measured: Choices, goal: Goal) -> Worth | None:
     """With the recommendation's own saving, which allows for its having been picked."""
     worth, kwh = _worth(measured, AS_FOUND, chosen, goal, 1), entry["saving_kwh_per_year"]
     low, high = entry["saving_kwh_per_year_low"], entry["saving_kwh_per_year_high"]
     if worth and kwh is not None and low is not None and high is not None:
-        _price(worth, [watts / _KWH_FOR_A_WATT for watts in (kwh, low, high)], goal)
+        _price(worth, [watts / KWH_FOR_A_WATT for watts in (kwh, low, high)], goal)
     return worth
 
 
-def _worth(measured: Choices, old: frozenset[Change], new: frozenset[Change], goal: Goal, tests: int) -> Worth | None:
+def _worth(
+    measured: Choices, old: frozenset[KnobChange], new: frozenset[KnobChange], goal: Goal, tests: int
+) -> Worth | None:
     try:
         before, after = measured.measured(old), measured.measured(new)
     except costs.UnknownCostError:
@@ -136,11 +141,11 @@ def _price(worth: Worth, watts: list[float], goal: Goal) -> None:
     def scaled(factor: float) -> Span:
         return Span(value=factor * watts[0], low=factor * watts[1], high=factor * watts[2])
 
-    worth["watts"], worth["kwh_per_year"] = scaled(1), scaled(_KWH_FOR_A_WATT)
-    worth["money_per_year"] = scaled(_KWH_FOR_A_WATT * goal["price_per_kwh"]) if "price_per_kwh" in goal else None
+    worth["watts"], worth["kwh_per_year"] = scaled(1), scaled(KWH_FOR_A_WATT)
+    worth["money_per_year"] = scaled(KWH_FOR_A_WATT * goal["price_per_kwh"]) if "price_per_kwh" in goal else None
 
 
-def _percent(before: Measured, after: Measured, place: int, metric: str) -> Span | None:
+def _percent(before: MeasuredSetting, after: MeasuredSetting, place: int, metric: str) -> Span | None:
     if not all(run[metric] for side in (before, after) for run in side.runs[place]):
         return None
     new, old = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, cast
 
 from ..._bundle.bundle import Bundle
 from ..._model.answers import Amount, Cost, Metered
@@ -18,20 +18,19 @@ from ..statistics.baselines import Idle
 from ..statistics.inference import Estimate, Sample
 from . import choices, costs, tuned
 from .choices import AS_FOUND
-
-KWH_FOR_A_WATT = 24 * 365.25 / 1000  # in a year
+from .costs import KWH_FOR_A_WATT
 
 
 class Watts(NamedTuple):
     """A mean power, with the errors that repetition does not show."""
 
     estimate: Estimate
-    hidden: float  # in watts: the meter's lag and steps
-    accuracy: float  # a share
+    systematic: float  # in watts: the meter's lag and steps
+    accuracy: float  # a fraction
     instrument: str | None
 
     def amount(self, factor: float = 1.0) -> Amount:
-        found = _amount(self.estimate, self.hidden + self.accuracy * abs(self.estimate.value), factor)
+        found = _amount(self.estimate, self.systematic + self.accuracy * abs(self.estimate.value), factor)
         return {**found, "low": found["low"] and max(found["low"], 0.0)}  # no machine gives power back
 
     def less(self, other: Watts, factor: float = 1.0) -> Amount:
@@ -39,13 +38,13 @@ class Watts(NamedTuple):
         gap = inference.combine([(1, self.estimate), (-1, other.estimate)])
         gain = sum(side.accuracy * abs(side.estimate.value) for side in (self, other))
         gain = self.accuracy * abs(gap.value) if self.instrument == other.instrument else gain
-        return _amount(gap, self.hidden + other.hidden + gain, factor)
+        return _amount(gap, self.systematic + other.systematic + gain, factor)
 
 
-def _amount(estimate: Estimate, hidden: float, factor: float) -> Amount:
-    if not estimate.freedom:
+def _amount(estimate: Estimate, systematic: float, factor: float) -> Amount:
+    if not estimate.dof:
         return {"value": factor * estimate.value, "low": None, "high": None}
-    half = inference.margin(estimate) + hidden
+    half = inference.margin(estimate) + systematic
     value, low, high = (factor * (estimate.value + side * half) for side in (0, -1, 1))
     return {"value": value, "low": low, "high": high}
 
@@ -67,8 +66,8 @@ class Machine:
 
     def idle(self) -> Watts:
         rows = self.baselines
-        hidden = fmean(metrics.sampling_error(row) * row["watts"] for row in rows)
-        return Watts(self._at_rest().mean, hidden, rows[0]["accuracy_percent"] / 100, rows[0]["instrument"])
+        systematic = fmean(metrics.sampling_error(row) * row["watts"] for row in rows)
+        return Watts(self._at_rest().mean, systematic, rows[0]["accuracy_percent"] / 100, rows[0]["instrument"])
 
     def _at_rest(self) -> Idle:
         """Each baseline counts by its length."""
@@ -82,26 +81,19 @@ class Machine:
         idle = self.idle()
         if not day:
             return idle
-        measured = costs.Measured(self.cells, self.runs, self._at_rest(), [None] * len(self.cells))
-        joules, hidden = costs.whole_day(measured, costs.stated_day(self.cells, [dict(duty) for duty in day]))
-        watts = Estimate(joules.value / costs.DAY_S, joules.variance / costs.DAY_S**2, joules.freedom)
-        return idle._replace(estimate=watts, hidden=idle.hidden + hidden / costs.DAY_S)
+        measured = costs.MeasuredSetting(self.cells, self.runs, self._at_rest(), [None] * len(self.cells))
+        joules, systematic = costs.whole_day(measured, costs.stated_day(self.cells, [dict(duty) for duty in day]))
+        watts = Estimate(joules.value / costs.DAY_S, joules.variance / costs.DAY_S**2, joules.dof)
+        return idle._replace(estimate=watts, systematic=idle.systematic + systematic / costs.DAY_S)
 
 
 def metered(row: Row) -> Metered:
-    return {
-        "meter": row["meter"],
-        "scope": row["scope"],
-        "origin": row["origin"],
-        "apparent": row["apparent"],
-        "shared_with": row["shared_with"],
-    }
+    return cast(Metered, {name: row[name] for name in Metered.__annotations__})
 
 
 def machines(bundle: Bundle, cells: list[Cell], runs: list[list[Run]], idle: list[Baseline]) -> list[Machine]:
     """Those of one bundle. Under the goal's meter first, and then under those that say most about a whole machine."""
-    knobs, wanted = Knobs(bundle), (bundle.manifest.get("goal") or Goal()).get("meter")
-    systems = {system["name"]: system["nodes"] for system in bundle.manifest.get("systems") or []}
+    knobs, wanted = Knobs(bundle), bundle.goal.get("meter")
     # A client only makes load for the measurement, and is no part of what is paid for.
     usable = [row for row in idle if row["verdict"] != "invalid" and CLIENT_OF not in row["factors"]]
     usable = [row for row in usable if row["watts"] is not None]
@@ -110,7 +102,7 @@ def machines(bundle: Bundle, cells: list[Cell], runs: list[list[Run]], idle: lis
     found: list[Machine] = []
     for node, meter in {**rests, **works}:
         own = rests.get((node, meter), [])
-        first = systems.get(node, [node])[0]
+        first = bundle.members(node)[0]
         found += _by_setting(first, tuned.confirming(own) or own, works.get((node, meter), []), runs, knobs)
     found.sort(key=lambda machine: machine.source["node"])
     return sorted(found, key=lambda m: (m.source["meter"] != wanted, not m.baselines, metrics.preference(m.source)))

@@ -15,8 +15,10 @@ CROSSED, HARDLY_CROSSED = 0.75, 0.2
 def link(member: Member) -> Finding | None:
     window = member.window
     use = traffic.busiest(window.traffic, window.seconds) if window.traffic and window.seconds else None
-    if use and use.share >= FULL_LINK:
-        detail = f"{use.where} ran at {min(use.share, 1):.0%} of {use.mbit_per_s:g} Mbit/s, so the server could do more"
+    if use and use.fraction >= FULL_LINK:
+        detail = (
+            f"{use.where} ran at {min(use.fraction, 1):.0%} of {use.mbit_per_s:g} Mbit/s, so the server could do more"
+        )
         return warning("link was the limit", detail)
     return None
 

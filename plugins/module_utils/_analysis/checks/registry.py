@@ -1,4 +1,4 @@
-"""Every check. To add one, write a function in the file of its subject, and list it below and in docs/method.md."""
+"""Every check. To add one, write a function in the file of its subject, and list it here and in docs/method.md."""
 
 from __future__ import annotations
 

@@ -22,8 +22,7 @@ def alignment(observation: Observation) -> Finding | None:
     meter, length = observation.meter, observation.window_s
     if not observation.reading or not observation.clocked or not length or not meter or meter.reading == "constant":
         return None
-    error_s = max(shift.error_s for shift in observation.shifts)
-    error_s += max(member.window.timing_error_s or 0.0 for member in observation.members)
+    error_s = observation.timing_error_s
     detail = f"the window of {length:.3g} s may be {error_s:.3g} s off on the meter's clock"
     if error_s > INVALID_FRACTION * length:
         return invalid("uncertain timing", detail)
@@ -40,8 +39,8 @@ def together(observation: Observation) -> Finding | None:
     if absent:
         return invalid("member missing", f"{', '.join(absent)} has no record of this run")
     if observation.completed and observation.window_s:
-        share = observation.skew_s / observation.window_s
-        if share > WARNING_FRACTION:
-            report = invalid if share > INVALID_FRACTION else warning
+        fraction = observation.skew_s / observation.window_s
+        if fraction > WARNING_FRACTION:
+            report = invalid if fraction > INVALID_FRACTION else warning
             return report("not together", f"the nodes started {observation.skew_s:.3g} s apart")
     return None

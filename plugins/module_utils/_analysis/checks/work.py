@@ -43,8 +43,10 @@ def load_level(member: Member) -> Finding | None:
     window = member.window
     if not window.target_operations_per_s or window.operations is None or not window.seconds:
         return None
-    share = window.operations / window.seconds / window.target_operations_per_s
-    return warning("load not sustained", f"it reached {share:.0%} of its target") if share < LEAST_FRACTION else None
+    fraction = window.operations / window.seconds / window.target_operations_per_s
+    return (
+        warning("load not sustained", f"it reached {fraction:.0%} of its target") if fraction < LEAST_FRACTION else None
+    )
 
 
 def _done(window: Window) -> pace.Done | None:

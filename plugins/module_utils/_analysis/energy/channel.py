@@ -7,8 +7,8 @@ from functools import cached_property
 
 from ..._model.meter import Meter
 from ..libraries import np
-from . import counter, curve, glitches
-from .curve import Curve, trailing_means
+from . import counter, glitches
+from .curve import Curve, held
 from .sample_files import in_order
 
 GAP_PERIODS = 3
@@ -57,7 +57,7 @@ class Channel:
                 longest_s = GAP_PERIODS * meter.spacing_s
                 unknown = np.append(unknown, self.stamps[:-1][np.diff(self.stamps) > longest_s] + meter.interval_s)
             rows = in_order(np.append(self.stamps, unknown), np.append(self.values, unknown * np.nan))
-            self.stamps, self.values, step_s = curve.held(*rows, meter.period_s)
+            self.stamps, self.values, step_s = held(*rows, meter.period_s)
         spacings = np.diff(self.stamps)
         self.spacing_s = float(np.median(spacings)) if len(spacings) else 0.0
         self.step_s = step_s or max(meter.period_s or 0.0, meter.interval_s or self.spacing_s)
@@ -72,8 +72,9 @@ class Channel:
             stamps, values = self.stamps[part], self.values[part]
             if self.meter.reading == "counter":
                 made = counter.curve(stamps, values, self.wraps_at, self.step_s, self.may_be_off)
-            elif self.meter.reading == "mean":
-                made = trailing_means(stamps, values, self.meter.period_s or self.spacing_s, self.spacing_s)
+            elif self.meter.reading == "mean":  # each is held for one spacing, centred on the period that it describes
+                late_s = ((self.meter.period_s or self.spacing_s) - self.spacing_s) / 2
+                made = Curve(stamps - late_s, values, stepwise=True)
             else:
                 made = Curve(stamps, values, stepwise=self.meter.reading == "change")
             self._curves[stretch] = made
@@ -158,7 +159,7 @@ class Channel:
         reading.joules, reading.step_error_j, reading.from_ticks = joules, error_j, True
 
     def _covers(self, stretch: int, last: int, start: float, end: float) -> bool:
-        """A log may begin or end just inside a window. Its nearest value is then held, but not for long."""
+        """Whether one stretch covers the window. A log that begins or ends just inside it still does."""
         since, until = self.bounds[stretch], self.bounds[stretch + 1]
         slack_s = min(GAP_PERIODS * self.step_s, max(self.step_s, (end - start) / 10)) * 1.001
         return bool(last <= until and self.stamps[since] - start <= slack_s and end - self.stamps[until - 1] <= slack_s)

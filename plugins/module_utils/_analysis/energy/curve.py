@@ -35,14 +35,10 @@ class Curve:
         return self.watts[self.times.searchsorted(start) : self.times.searchsorted(end, "right")]
 
 
-def trailing_means(times: np.ndarray, watts: np.ndarray, period_s: float, spacing_s: float) -> Curve:
-    """Each mean is held for one spacing, centred on the middle of the period that it describes."""
-    return Curve(times - (period_s - spacing_s) / 2, watts, stepwise=True)
-
-
 def held(times: np.ndarray, watts: np.ndarray, period_s: float | None) -> tuple[np.ndarray, np.ndarray, float]:
-    """Times, the watts up to each, and their spacing. After a NaN, nothing is known until the next value.
+    """Turns a log of changes into polled samples: times, the watts up to each, and their spacing.
 
+    After a NaN, nothing is known until the next value.
     Nothing says when the log ended, so its last value holds for as long as any before it did, and no longer.
     """
     if len(times) < 2:

@@ -16,7 +16,7 @@ from .samples import Samples
 from .timeline import Slot, Trace
 
 _CLEAR = 6  # a step of this many times the noise has edges that can be timed
-_NOISE = 0.02  # a change of less than this share of a reading is noise, which repetitions show
+_NOISE = 0.02  # a change of less than this fraction of a reading is noise, which repetitions show
 _LONGEST_LAG_S = 60.0
 _SHORTEST_BLUR_S = 2.0  # where power is not flat, the edges look sharper than they are
 _LONGEST_UNCONFIRMED_S = 5.0
@@ -27,7 +27,7 @@ class Edge(NamedTuple):
     settling_s: float  # from then until it has made 95% of the step
 
 
-class Response(NamedTuple):
+class StepResponse(NamedTuple):
     lag_s: float
     blur_s: float  # readings this close to a delayed edge mix the run with the rest
     latest_s: float  # the lag may be as long as this
@@ -39,7 +39,7 @@ class Outside(NamedTuple):
     rest_watts: float
 
 
-def correct(slots: list[Slot], trace: Trace, samples: Samples) -> Response:
+def correct(slots: list[Slot], trace: Trace, samples: Samples) -> StepResponse:
     """Moves each window by the meter's lag, and sets its `lag_s` and `edge_error_j`."""
     slots = [slot for slot in slots if slot.observation.timeable]
     runs = [slot for slot in slots if slot.observation.window.type == "run"]
@@ -85,21 +85,21 @@ def _edge(times: np.ndarray, progress: np.ndarray) -> Edge | None:
     if last_low + 1 == len(times) or not progress[last_low] < 0.5 <= progress[last_low + 1]:
         return None
 
-    def crossing(share: float) -> float:
-        reached = np.flatnonzero(progress[last_low:] >= share)
+    def crossing(fraction: float) -> float:
+        reached = np.flatnonzero(progress[last_low:] >= fraction)
         if not len(reached):
             return float(times[-1])
         pair = slice(last_low + reached[0] - 1, last_low + reached[0] + 1)
-        return float(np.interp(share, progress[pair], times[pair]))
+        return float(np.interp(fraction, progress[pair], times[pair]))
 
     return Edge(crossing(0.5), crossing(0.95) - crossing(0.5))
 
 
-def _response(runs: list[Slot], trace: Trace, expected_s: float) -> Response:
+def _response(runs: list[Slot], trace: Trace, expected_s: float) -> StepResponse:
     found, period = [_edges(slot, trace, expected_s) for slot in runs], trace.step_s
     rises, falls = [rise for rise, _fall in found if rise], [fall for _rise, fall in found if fall]
     if not rises:
-        return Response(0.0, period, _LONGEST_UNCONFIRMED_S, measured=False)
+        return StepResponse(0.0, period, _LONGEST_UNCONFIRMED_S, measured=False)
     rise, agreeing = _earliest(rises, period)
     fall = _earliest(falls, period)[0] if falls else Edge(np.inf, np.inf)
     blur_s = min(rise.settling_s, fall.settling_s) + period
@@ -112,8 +112,8 @@ def _response(runs: list[Slot], trace: Trace, expected_s: float) -> Response:
     elif agreeing >= 3 and rise.delay_s <= _LONGEST_UNCONFIRMED_S + period:
         lag_s = rise.delay_s
     else:
-        return Response(0.0, blur_s, rise.delay_s, measured=False)
-    return Response(lag_s, blur_s, max(lag_s, rise.delay_s))
+        return StepResponse(0.0, blur_s, rise.delay_s, measured=False)
+    return StepResponse(lag_s, blur_s, max(lag_s, rise.delay_s))
 
 
 def _earliest(edges: list[Edge], period: float) -> tuple[Edge, int]:
@@ -123,7 +123,7 @@ def _earliest(edges: list[Edge], period: float) -> tuple[Edge, int]:
     return Edge(fmean(edge.delay_s for edge in near), median(edge.settling_s for edge in near)), len(near)
 
 
-def _error_j(slot: Slot, response: Response, trace: Trace, samples: Samples) -> float:
+def _error_j(slot: Slot, response: StepResponse, trace: Trace, samples: Samples) -> float:
     """How far the meter's lag and period, and the clocks, may leave the window's energy from the true one."""
     observation, meter = slot.observation, samples.meter
     lag_s = observation.lag_s or 0.0
@@ -149,12 +149,12 @@ def _between_readings(trace: Trace, start: float, end: float) -> float:
     """The joules that depend on when the power changed between two readings."""
     part = slice(max(int(trace.times.searchsorted(start)) - 1, 0), int(trace.times.searchsorted(end)) + 1)
     times, watts = trace.times[part], trace.watts[part]
-    shares = np.diff(times.clip(start, end)) / np.diff(times)
+    fractions = np.diff(times.clip(start, end)) / np.diff(times)
     changes = np.abs(np.diff(watts))
     changes[changes < _NOISE * watts[1:]] = 0.0
-    most = changes * np.maximum(np.diff(times), trace.step_s) / 2 * shares**2
+    most = changes * np.maximum(np.diff(times), trace.step_s) / 2 * fractions**2
     # Both edges lose energy. The errors inside are independent and uniform: add two standard deviations of their sum.
-    return float(np.nansum(most[shares < 1]) + 2 * np.sqrt(np.nansum(most[shares == 1] ** 2) / 3))
+    return float(np.nansum(most[fractions < 1]) + 2 * np.sqrt(np.nansum(most[fractions == 1] ** 2) / 3))
 
 
 def _outside(trace: Trace, samples: Samples, edge: float, limit: float, bound: float) -> Outside:

@@ -46,9 +46,9 @@ class Journals:
         for window in bundle.windows()[0]:
             by_node.setdefault(window.node, []).append(window)
         idle = all(window.type == "idle" for windows in by_node.values() for window in windows)
-        self.only_logs = idle and bundle.manifest.get("kind") == "import"  # nothing says that the machines were on
-        live = {node for meter in bundle.meters_and_sums if meter.clock for node in meter.nodes}
         imported = bundle.manifest.get("kind") == "import"
+        self.only_logs = idle and imported  # nothing says that the machines were on
+        live = {node for meter in bundle.meters_and_sums if meter.clock for node in meter.nodes}
         self.members = {}
         for node, windows in by_node.items():
             conditions = Conditions(bundle, node)

@@ -26,8 +26,8 @@ def overlap(a: Observation, b: Observation) -> bool:
         return False
     shared_s = min(a.span[1], b.span[1]) - max(a.span[0], b.span[0])
     shorter_s = min(a.span[1] - a.span[0], b.span[1] - b.span[0])
-    doubt_s = sum(item.window.timing_error_s or 0.0 for item in (a, b))
-    return shared_s > min(_NEGLIGIBLE * shorter_s + doubt_s, shorter_s / 2)
+    error_s = sum(item.window.timing_error_s or 0.0 for item in (a, b))
+    return shared_s > min(_NEGLIGIBLE * shorter_s + error_s, shorter_s / 2)
 
 
 def one_system(group: list[Observation]) -> bool:

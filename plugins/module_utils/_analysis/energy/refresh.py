@@ -10,7 +10,7 @@ from ..libraries import np
 from .samples import Samples
 from .timeline import Slot, Trace, ramp_s
 
-_SHORTEST = 0.1  # the share of pauses that jitter may have shortened
+_SHORTEST = 0.1  # the fraction of pauses that jitter may have shortened
 
 
 def allow_for(slots: list[Slot], trace: Trace, samples: Samples) -> None:
@@ -33,7 +33,7 @@ def allow_for(slots: list[Slot], trace: Trace, samples: Samples) -> None:
 
 
 def _against_settled(slot: Slot, settled: float, samples: Samples, step_s: float) -> float | None:
-    """How far the window's energy is from that at the power of its later readings, which no rest has a share in."""
+    """How far the window's energy is from that at the power of its later readings, which no rest affects."""
     joules = samples.read(settled, slot.end).joules if settled + step_s <= slot.end else None
     if joules is None or slot.observation.watts is None:
         return None

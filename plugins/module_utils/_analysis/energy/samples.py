@@ -69,7 +69,7 @@ class Samples:
         )
 
     def _odd(self, parts: dict[str, Reading]) -> dict[str, str]:
-        """The other channels would hide these in the sum."""
+        """The channels that look faulty, which the others would hide in the sum."""
         least = _NEGLIGIBLE * sum(abs(part.joules or 0.0) for part in parts.values())
         some_move = self.meter.origin == "measured" and not all(part.frozen for part in parts.values())
         found = {}

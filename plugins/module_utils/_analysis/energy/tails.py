@@ -8,7 +8,7 @@ from ..._model.window import Window
 from ..columns import grouped
 from ..knobs import CPU, Knobs
 from ..libraries import np
-from .edges import Response
+from .edges import StepResponse
 from .observation import Observation, Tail
 from .timeline import Slot, Trace, ramp_s
 
@@ -17,8 +17,8 @@ _ENOUGH_RESTS = 50
 _SHORTEST_S = 2.0  # a shorter one cannot be told from the next workload's start-up
 
 
-def measure(slots: list[Slot], trace: Trace, response: Response, before_unknown: set[int], knobs: Knobs) -> None:
-    """`before_unknown` are the runs that were followed by work whose times are not recorded."""
+def measure(slots: list[Slot], trace: Trace, response: StepResponse, before_unknown: set[int], knobs: Knobs) -> None:
+    """Sets each run's `tail`. `before_unknown` are the runs followed by work whose times are not recorded."""
     idle = _IdlePower(slots, knobs)
     noise = _wander(slots, trace)
     carried: float | None = None  # the idle power as last seen
@@ -42,7 +42,7 @@ def measure(slots: list[Slot], trace: Trace, response: Response, before_unknown:
 
 
 def _tail(
-    slot: Slot, trace: Trace, response: Response, noise: float, idle_watts: float
+    slot: Slot, trace: Trace, response: StepResponse, noise: float, idle_watts: float
 ) -> tuple[Tail | None, float | None]:
     """The tail, and the idle power that it was measured against."""
     timing_s = slot.observation.window.timing_error_s or 0.0

@@ -21,7 +21,7 @@ def figures(document: Document) -> ModuleResult:
         "counts": document["counts"],
         "best": best,
         "recommendations": document["recommendations"],
-        "costs": document.get("costs", []),
+        "costs": document["costs"],
         "partial": any(bundle["partial"] for bundle in document["bundles"]),
         "trial": any(bundle["trial"] for bundle in document["bundles"]),
     }

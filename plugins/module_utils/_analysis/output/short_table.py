@@ -34,7 +34,7 @@ def _of_costs(document: Document) -> tuple[list[Row], list[str]]:
     ends = {"": "value", "_low": "low", "_high": "high"}
     rows = [
         cast(Row, {**cost, **{n + end: _short((cost[n] or {}).get(key)) for n in amounts for end, key in ends.items()}})
-        for cost in document.get("costs", [])
+        for cost in document["costs"]
     ]
     names = ["bundle", "node", "disk", "setting", *columns.METER, "baselines"]
     return rows, [*names, *(name + end for name in amounts for end in ends)]

@@ -23,7 +23,7 @@ _WRITTEN_AS_THEY_ARE = frozenset((type(None), int, float))
 
 
 def default_directory(bundles: list[Bundle]) -> Path:
-    """A comparison gets a directory of its own, so that each bundle keeps its own results."""
+    """Where the results go: into the bundle, or for several bundles into a directory of their own."""
     if len(bundles) == 1:
         return bundles[0].path
     digest = hashlib.sha256("\0".join(sorted(str(bundle.path) for bundle in bundles)).encode()).hexdigest()
@@ -31,7 +31,7 @@ def default_directory(bundles: list[Bundle]) -> Path:
 
 
 def write(summary: Summary, directory: Path, check_mode: bool = False) -> bool:
-    """Returns whether any file changed, or would."""
+    """Writes the four files. Returns whether any file changed, or would."""
     document = rounded(summary.document)
     factors, settings = document["factors"], document["settings"]
     contents = {
@@ -52,7 +52,7 @@ def save(contents: dict[Path, bytes], check_mode: bool) -> bool:
 
 
 def rounded(value: Any) -> Any:
-    """Eight digits are more than any meter has. Whole numbers, such as bytes, stay exact."""
+    """Rounds every number to eight digits, more than any meter has. Whole numbers, such as bytes, stay exact."""
     if isinstance(value, float):
         if not math.isfinite(value):
             return None

@@ -30,7 +30,7 @@ class Idle(NamedTuple):
 
     def margin(self, centre: float) -> float | None:
         """How far the true idle power may be from `centre`."""
-        return inference.margin(self.mean) + abs(centre - self.mean.value) if self.mean.freedom else None
+        return inference.margin(self.mean) + abs(centre - self.mean.value) if self.mean.dof else None
 
 
 class Baselines:
@@ -44,7 +44,7 @@ class Baselines:
         self._by_state = grouped(usable, lambda row: self._state(row, row["node"], row["factors"]))
 
     def _state(self, row: Row, node: str | None, levels: Mapping[str, object]) -> tuple[object, ...]:
-        """A baseline that lacks one of a run's knobs does not hold for that run."""
+        """The key that a baseline and a run must have in common, with each knob that changes idle power."""
         return (row["bundle"], node, row["meter"], *map(levels.get, self._knobs[row["bundle"]].felt_when_idle))
 
     def matching(self, run: Row) -> list[Baseline]:
@@ -57,7 +57,7 @@ class Baselines:
         ]
 
     def power(self, run: Row, scatter: Estimate | None) -> Idle | None:
-        """One or two baselines cannot show how far idle power wanders. It is then taken to wander by `scatter`."""
+        """A run's idle power. With only one or two baselines, its variance is taken from `scatter`."""
         rows = self.matching(run)
         if not rows:
             return None
@@ -66,7 +66,7 @@ class Baselines:
         if sample.independent < ENOUGH and scatter:
             within = max(row["noise_watts"] ** 2 / (row["samples"] or 1) for row in rows)
             variance = max(found.variance, max(scatter.variance, within) / sample.independent)
-            found = Estimate(found.value, variance, scatter.freedom)
+            found = Estimate(found.value, variance, scatter.dof)
         return Idle(sample, found)
 
     def subtract(self, run: Run) -> None:
@@ -93,13 +93,13 @@ def power_scatter(cells: list[Cell]) -> dict[str | None, Estimate]:
     for name, group in grouped(
         (cell for cell in cells if cell["watts_sd"] is not None), lambda c: c["instrument"]
     ).items():
-        freedom = sum(cell["n"] - 1 for cell in group)
-        found[name] = Estimate(0.0, sum((cell["n"] - 1) * cell["watts_sd"] ** 2 for cell in group) / freedom, freedom)
+        dof = sum(cell["n"] - 1 for cell in group)
+        found[name] = Estimate(0.0, sum((cell["n"] - 1) * cell["watts_sd"] ** 2 for cell in group) / dof, dof)
     return found
 
 
 def _keep_one_disk_state(baselines: list[Baseline], knobs: list[str]) -> None:
-    """A disk that sleeps through some baselines would pass for a saving of whichever setting they belong to."""
+    """Marks baselines with an unusual disk state as invalid: a sleeping disk would pass for a setting's saving."""
     for disk in sorted({disk for row in baselines for disk in row["disk_power"]}):
         rows = [row for row in baselines if not _sets_its_sleep(row, disk)]
         counts = Counter(row["disk_power"].get(disk) for row in rows)

@@ -14,7 +14,7 @@ from ..checks import verdict
 from ..columns import METRICS
 from ..knobs import Factors
 from ..libraries import np
-from . import inference, intervals, stopped
+from . import inference, intervals, stopping
 from .baselines import Baselines, power_scatter
 
 
@@ -41,13 +41,13 @@ def gather(
             Cell, {**blank, **{name: rows[0].get(name) for name in (*identity, "cell", "members", "instrument")}}
         )
         cell.update(_judgement(rows, kept))
-        stints = [row["stint"] or "" for row in kept] if any(row["stint"] for row in kept) else []
+        blocks = [row["stint"] or "" for row in kept] if any(row["stint"] for row in kept) else []
         cell.update({"values": {}, "rounds": [row["repetition"] for row in kept], "cpu_busy_percent": {}})
-        cell.update({"stints": stints, "n_independent": len(set(stints)) or len(kept)})
+        cell.update({"stints": blocks, "n_independent": len(set(blocks)) or len(kept)})
         cell["stopping_rule"] = rules[cell["bundle"]]
         if kept:
-            cell.update(_statistics(kept, stints))
-            stopped.widen(cell)
+            cell.update(_statistics(kept, blocks))
+            stopping.widen(cell)
             cell.update(_circumstances(kept))
             cell.update(_diagnostics(cell, kept))
         cells.append(cell)
@@ -72,16 +72,16 @@ def _judgement(rows: list[Run], kept: list[Run]) -> Cell:
     }
 
 
-def _statistics(rows: list[Run], stints: list[str]) -> Cell:
-    """A metric that some run lacks has no statistics: those of the remainder would be trimmed in silence."""
+def _statistics(rows: list[Run], blocks: list[str]) -> Cell:
+    """The median, interval, mean and deviation of each metric that all of the runs have."""
     n = len(rows)
     table: Any = np.array([[row[name] for name in METRICS] for row in rows], dtype=float)
     known = ~np.isnan(table).any(axis=0)
     names = [name for name, complete in zip(METRICS, known) if complete]
     unsorted = table[:, known]
     lows = highs = table = np.sort(unsorted, axis=0)
-    if stints:  # each counts once, with its lowest run at one end and its highest at the other
-        parts = [unsorted[np.array(stints) == stint] for stint in set(stints)]
+    if blocks:  # each counts once, with its lowest run at one end and its highest at the other
+        parts = [unsorted[np.array(blocks) == block] for block in set(blocks)]
         lows, highs = (np.sort([end(part, axis=0) for part in parts], axis=0) for end in (np.min, np.max))
     figures = {"": (table[(n - 1) // 2] + table[n // 2]) / 2, "_mean": table.mean(axis=0)}
     result: dict[str, Any] = {

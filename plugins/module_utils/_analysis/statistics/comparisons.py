@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 from ..._model.result import Cell, Comparison, Ratio
 from .. import columns, metrics
 from ..knobs import Factors
-from . import inference, pairing, stopped
+from . import inference, pairing, stopping
 from .inference import Estimate, Noise, Sample
 
 # What may limit a comparison. The report says what each means, and what would lift it.
@@ -44,31 +44,31 @@ def compare(cells: list[Cell], factors: Factors) -> list[Comparison]:
         noise = {}
         for name in columns.COMPARED:
             known = [pair for pair in family if name in pair.logs]
-            # All cells in the same formats or boots are one witness of how much those differ.
-            witness = family[0].factor if _crosses_stints(family[0]) else "cell"
-            count = len({cell[witness] for pair in known for cell in (pair.a, pair.b)})
+            # All cells in the same formats or boots count as one observation of how much those differ.
+            unit = family[0].factor if _crosses_blocks(family[0]) else "cell"
+            count = len({cell[unit] for pair in known for cell in (pair.a, pair.b)})
             noise[name] = Noise.of((pair.logs[name] for pair in known), count)
         found.update({id(pair): _comparison(pair, tests, noise, factors.settings) for pair in family})
     return [found[id(pair)] for pair in pairs]
 
 
-def _crosses_stints(pair: _Pair) -> bool:
-    first, second = (set(_stints(cell)) for cell in (pair.a, pair.b))
+def _crosses_blocks(pair: _Pair) -> bool:
+    first, second = (set(_blocks(cell)) for cell in (pair.a, pair.b))
     return bool(first or second) and first.isdisjoint(second)
 
 
-def _stints(cell: Cell) -> list[tuple[str, str, str]]:
-    return [(cell["bundle"], cell["node"], stint) for stint in cell["stints"]]
+def _blocks(cell: Cell) -> list[tuple[str, str, str]]:
+    return [(cell["bundle"], cell["node"], block) for block in cell["stints"]]
 
 
 def logs_of(cell: Cell, metric: str) -> Sample:
     """Rounds of different bundles are different rounds."""
-    return Sample(cell["values"][metric], [(cell["bundle"], n) for n in cell["rounds"]], _stints(cell)).logs()
+    return Sample(cell["values"][metric], [(cell["bundle"], n) for n in cell["rounds"]], _blocks(cell)).logs()
 
 
 def _family(pair: _Pair) -> tuple[object, ...]:
-    """Pairs that scatter alike. A format's luck cancels within it, and not between two."""
-    return (*map(pair.a.get, metrics.BASIS), _crosses_stints(pair) and pair.factor)
+    """Pairs that scatter alike. A format's own effect cancels within it, and not between two."""
+    return (*map(pair.a.get, metrics.BASIS), _crosses_blocks(pair) and pair.factor)
 
 
 def _pairs(cells: list[Cell], contests: list[pairing.Contest]) -> Iterator[_Pair]:
@@ -77,7 +77,7 @@ def _pairs(cells: list[Cell], contests: list[pairing.Contest]) -> Iterator[_Pair
         logs[cell["cell"]] = {name: logs_of(cell, name) for name, values in cell["values"].items() if min(values) > 0}
     seen = set()
     for group, contest in enumerate(contests):
-        for a, b in (stopped.in_shared_rounds(*pair) for pair in contest.pairs):
+        for a, b in (stopping.in_shared_rounds(*pair) for pair in contest.pairs):
             metric = metrics.leading(a, b)
             if metrics.merit(b, metric) > metrics.merit(a, metric):
                 a, b = b, a
@@ -86,7 +86,7 @@ def _pairs(cells: list[Cell], contests: list[pairing.Contest]) -> Iterator[_Pair
                 seen.add(key)
                 names = (metrics.efficiency(a, b), metrics.throughput(a, b), "watts", "joules")
                 known = {n: inference.difference(first[n], second[n]) for n in names if n in first and n in second}
-                known = {name: stopped.floored(difference, a, b) for name, difference in known.items()}
+                known = {name: stopping.floored(difference, a, b) for name, difference in known.items()}
                 yield _Pair(contest.factor, group, a, b, metric, known)
 
 

@@ -27,7 +27,7 @@ class _Case(NamedTuple):
 
     levels: Mapping[str, Any]
     logs: dict[str, Sample]  # by metric
-    error: float  # the share of its energy that repetition cannot make certain
+    error: float  # the fraction of its energy that repetition cannot make certain
     watts: float | None  # where the power is apparent
 
 

@@ -56,8 +56,8 @@ def _series(levels: list[Cell], planned: set[float], metric: str, runs: list[lis
 
 def _scores(series: LoadSeries, cells: list[Cell]) -> inference.Sample:
     first = cells[series["cells"][0]]
-    stints = dict(zip(first["rounds"], first["stints"]))
-    tied = [stints.get(number) for number in series["rounds"] if stints]
+    blocks = dict(zip(first["rounds"], first["stints"]))
+    tied = [blocks.get(number) for number in series["rounds"] if blocks]
     return inference.Sample(series["round_scores"], series["rounds"], tied).logs()
 
 
@@ -75,8 +75,10 @@ def _rank(series: list[LoadSeries], cells: list[Cell]) -> None:
             logs = inference.difference(_scores(entry, cells), _scores(best, cells))
             centre = median(entry["round_scores"]) / median(best["round_scores"])
             levels = [cells[number] for number in entry["cells"] + best["cells"]]
-            hidden = 2 * sum(metrics.sampling_error(c) * c["watts"] for c in levels) / sum(c["watts"] for c in levels)
-            outcome = inference.ratio(centre, logs, tests, None, hidden, hidden)["outcome"]
+            systematic = (
+                2 * sum(metrics.sampling_error(c) * c["watts"] for c in levels) / sum(c["watts"] for c in levels)
+            )
+            outcome = inference.ratio(centre, logs, tests, None, systematic, systematic)["outcome"]
             entry["against_best"] = inference.SAME if outcome == "higher" else outcome
         else:
             entry["against_best"] = inference.TOO_FEW

@@ -8,12 +8,12 @@ from typing import Hashable, Iterable, NamedTuple, Sequence
 
 from ..._model.result import Ratio, Run
 from ..columns import grouped
-from . import stints
+from . import blocks
 
 ALPHA = 0.05
-_AIMED_ALPHA = 0.03  # for normal noise, which leaves room for skewed and two-humped noise
+_AIMED_ALPHA = 0.03  # for normal noise, which leaves room for skewed and bimodal noise
 _MOST_BORROWED = 8  # degrees of freedom that other cells can lend
-_ENOUGH_FREEDOM = 4  # from five rounds on, a cell's own runs show its noise
+_ENOUGH_DOF = 4  # from five rounds on, a cell's own runs show its noise
 SAME, TOO_FEW = "cannot tell apart", "too few runs"
 
 
@@ -42,7 +42,7 @@ def lilliefors_p(values: Sequence[float]) -> float | None:
 class Estimate(NamedTuple):
     value: float
     variance: float  # of the value
-    freedom: float  # degrees of freedom behind the variance; 0 when it is unknown
+    dof: float  # degrees of freedom behind the variance; 0 when it is unknown
 
 
 def mean(values: Sequence[float]) -> Estimate:
@@ -53,11 +53,11 @@ def mean(values: Sequence[float]) -> Estimate:
 
 def combine(terms: Iterable[tuple[float, Estimate]]) -> Estimate:
     """A weighted sum of independent estimates, with Welch and Satterthwaite's degrees of freedom."""
-    parts = [Estimate(weight * term.value, weight**2 * term.variance, term.freedom) for weight, term in terms]
+    parts = [Estimate(weight * term.value, weight**2 * term.variance, term.dof) for weight, term in terms]
     value, variance = sum(part.value for part in parts), sum(part.variance for part in parts)
-    if not all(part.freedom for part in parts):
+    if not all(part.dof for part in parts):
         return Estimate(value, variance, 0)
-    spread = sum(part.variance**2 / part.freedom for part in parts)
+    spread = sum(part.variance**2 / part.dof for part in parts)
     return Estimate(value, variance, variance**2 / spread if spread else 1)
 
 
@@ -66,7 +66,7 @@ class Sample(NamedTuple):
 
     values: Sequence[float]
     rounds: Sequence[Hashable]
-    stints: Sequence[Hashable] = ()  # the format or boot of each run, where those were swept
+    blocks: Sequence[Hashable] = ()  # the format or boot of each run, where those were swept
 
     @classmethod
     def of(cls, runs: Sequence[Run], values: Iterable[float]) -> Sample:
@@ -78,40 +78,40 @@ class Sample(NamedTuple):
 
     @property
     def independent(self) -> int:
-        return len(set(self.stints)) or len(self.values)
+        return len(set(self.blocks)) or len(self.values)
 
 
 def mean_of(sample: Sample) -> Estimate:
-    return _by_stint([(1.0, sample)]) if sample.stints else mean(sample.values)
+    return _by_block([(1.0, sample)]) if sample.blocks else mean(sample.values)
 
 
-def _by_stint(terms: list[tuple[float, Sample]]) -> Estimate:
+def _by_block(terms: list[tuple[float, Sample]]) -> Estimate:
     laid_out = [
-        (weight, sample.values, tuple(zip(sample.rounds, sample.stints or enumerate(sample.rounds))))
+        (weight, sample.values, tuple(zip(sample.rounds, sample.blocks or enumerate(sample.rounds))))
         for weight, sample in terms
     ]
-    return Estimate(*stints.variance_of_sum(laid_out))
+    return Estimate(*blocks.variance_of_sum(laid_out))
 
 
 def total(terms: Iterable[tuple[float, Sample, Sample]]) -> Estimate:
     """A weighted sum of differences. Those that lie in the same formats or boots move together."""
     free, tied = [], []
     for weight, a, b in terms:
-        if a.stints or b.stints:
+        if a.blocks or b.blocks:
             tied.append((weight, a, b))
         else:
             free.append((weight, difference(a, b)))
-    # Differences inside separate stints are independent. One that crosses from stint to stint ties them all.
-    crossing = any(set(a.stints).isdisjoint(b.stints) for _weight, a, b in tied)
-    for group in grouped(tied, lambda term: crossing or frozenset((*term[1].stints, *term[2].stints))).values():
-        free.append((1.0, _by_stint([part for weight, a, b in group for part in ((weight, a), (-weight, b))])))
+    # Differences inside separate blocks are independent. One that crosses from block to block ties them all.
+    crossing = any(set(a.blocks).isdisjoint(b.blocks) for _weight, a, b in tied)
+    for group in grouped(tied, lambda term: crossing or frozenset((*term[1].blocks, *term[2].blocks))).values():
+        free.append((1.0, _by_block([part for weight, a, b in group for part in ((weight, a), (-weight, b))])))
     return combine(free)
 
 
 def difference(a: Sample, b: Sample) -> Estimate:
     """The mean of A less that of B. Within each round where it can be, so that what a round does to both cancels."""
-    if a.stints or b.stints:
-        return _by_stint([(1.0, a), (-1.0, b)])
+    if a.blocks or b.blocks:
+        return _by_block([(1.0, a), (-1.0, b)])
     first, second = dict(zip(a.rounds, a.values)), dict(zip(b.rounds, b.values))
     shared = [first[key] - second[key] for key in first if key in second]
     one_in_each = len(first) == len(a.values) and len(second) == len(b.values)
@@ -128,29 +128,29 @@ class Noise(NamedTuple):
 
     @classmethod
     def of(cls, differences: Iterable[Estimate], cells: int) -> Noise:
-        """The upper quartile, since a cell with two humps often shows only one of them in a few runs."""
-        variances = sorted(estimate.variance for estimate in differences if estimate.freedom)
+        """The upper quartile, since a bimodal cell often shows only one mode in a few runs."""
+        variances = sorted(estimate.variance for estimate in differences if estimate.dof)
         return cls(variances[len(variances) * 3 // 4], cells - 2) if variances else cls()
 
 
 def margin(estimate: Estimate, tests: int = 1, shared: Noise | None = None) -> float:
     """Half the width of an interval such that `tests` of them all hold at least 95% of the time (Bonferroni)."""
     error = estimate.variance**0.5
-    alone = _t(estimate.freedom, _AIMED_ALPHA / tests) * error
+    alone = _t(estimate.dof, _AIMED_ALPHA / tests) * error
     if not shared or shared.cells < 1:
         return alone
-    freedom = estimate.freedom + min(shared.cells * estimate.freedom, _MOST_BORROWED)
-    together = _t(freedom, _AIMED_ALPHA / tests) * max(estimate.variance, shared.variance) ** 0.5
+    dof = estimate.dof + min(shared.cells * estimate.dof, _MOST_BORROWED)
+    together = _t(dof, _AIMED_ALPHA / tests) * max(estimate.variance, shared.variance) ** 0.5
     # A cell may be noisier than all others, so each interval must also hold on its own runs.
-    together = max(together, _t(estimate.freedom, ALPHA) * error)
-    return together if estimate.freedom < _ENOUGH_FREEDOM else min(alone, together)
+    together = max(together, _t(estimate.dof, ALPHA) * error)
+    return together if estimate.dof < _ENOUGH_DOF else min(alone, together)
 
 
 @lru_cache(maxsize=1024)
-def _t(freedom: float, alpha: float) -> float:
+def _t(dof: float, alpha: float) -> float:
     from scipy.special import stdtrit
 
-    return float(-stdtrit(freedom, alpha / 2))
+    return float(-stdtrit(dof, alpha / 2))
 
 
 def ratio(
@@ -160,9 +160,9 @@ def ratio(
 
     `below` and `above` are the relative errors that repetition cannot average away.
     """
-    if not logs.freedom:
+    if not logs.dof:
         return {"ratio": centre, "low": None, "high": None, "outcome": TOO_FEW}
-    half = margin(logs, tests, shared) + 1e-6  # so that floating-point dust is no difference
+    half = margin(logs, tests, shared) + 1e-6  # so that a rounding error is no difference
     low = min(logs.value - half, math.log(centre)) - below
     high = max(logs.value + half, math.log(centre)) + above
     outcome = "higher" if low > 0 else "lower" if high < 0 else SAME

@@ -30,7 +30,7 @@ def add_errors(cell: Cell, runs: list[Run]) -> None:
 
 
 def _of_noise(cell: Cell, name: str, sample: Sample) -> tuple[float, float]:
-    """Under six runs no pair of them covers 95%, and Student's interval makes up for that."""
+    """A 95% interval from the runs alone. Under six runs, Student's interval widens their range."""
     low, high = cell[f"{name}_low"], cell[f"{name}_high"]
     if cell["confidence"] >= 1 - inference.ALPHA:
         return low, high
@@ -42,9 +42,9 @@ def _of_noise(cell: Cell, name: str, sample: Sample) -> tuple[float, float]:
 
 
 def _widened(name: str, low: float, high: float, error: float, watts: float, cell: Cell) -> tuple[float, float | None]:
-    """For an error in `watts`. An efficiency has no upper end when its energy may be zero."""
+    """Widens an interval by an error in `watts`. An efficiency has no upper end when its energy may be zero."""
     if name not in columns.EFFICIENCY:
         scaled = error * (cell["window_seconds"] if name.endswith("joules") else 1)
         return low - scaled, high + scaled
-    share = error / watts
-    return low / (1 + share), high / (1 - share) if share < 1 else None
+    fraction = error / watts
+    return low / (1 + fraction), high / (1 - fraction) if fraction < 1 else None

@@ -41,11 +41,11 @@ def _key(row: Run) -> tuple[object, ...]:
 
 
 def _less(run: Run, watts: float, error_watts: float) -> Run:
-    share = 1 - watts / run["watts"]
+    fraction = 1 - watts / run["watts"]
     row: dict[str, Any] = {**run, "meter": f"{run['meter']} less {run['shared_with']}", "shared_with": None}
-    row.update({name: run[name] / share for name in _PER_JOULE if run[name] is not None})
-    row.update({name: run[name] * share for name in _WITH_JOULES if run[name] is not None})
+    row.update({name: run[name] / fraction for name in _PER_JOULE if run[name] is not None})
+    row.update({name: run[name] * fraction for name in _WITH_JOULES if run[name] is not None})
     row["uncorrected_joules"] = run["uncorrected_joules"] - watts * run["window_seconds"]
-    row["accuracy_percent"] = (run["accuracy_percent"] + 100 * error_watts / run["watts"]) / share
+    row["accuracy_percent"] = (run["accuracy_percent"] + 100 * error_watts / run["watts"]) / fraction
     row["instrument"] = f"{run['instrument']} less {run['shared_with']}"
     return cast(Run, row)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Tuple
 from ..._model.answers import Factored
 from ..._model.result import Cell, Ratio
 from .. import columns, metrics
-from . import comparisons, inference, stopped
+from . import comparisons, inference, stopping
 from .inference import Estimate, Sample
 
 Pair = Tuple[Cell, Cell]
@@ -42,7 +42,7 @@ class Pool:
         """The first of each pair over the second. `tests` such intervals hold together."""
         terms, weight = [self._term(a, b, metric) for a, b in pairs], 1 / len(pairs)
         logs = inference.combine((weight, term.difference) for term in terms)
-        if any(sample.stints for term in terms for sample in term.samples):
+        if any(sample.blocks for term in terms for sample in term.samples):
             tied = inference.total((weight, *term.samples) for term in terms)
             logs = tied._replace(variance=max(tied.variance, logs.variance))
         # A cell that is in several pairs moves them together, by no more than this.
@@ -75,10 +75,10 @@ class Pool:
         key = a["cell"], b["cell"], metric
         if key not in self._terms:
             samples = self._sample(a, metric), self._sample(b, metric)
-            a, b = stopped.in_shared_rounds(a, b)
+            a, b = stopping.in_shared_rounds(a, b)
             errors = [] if metric in metrics.UNMETERED else list(comparisons.allowances(a, b))
             errors = [item for item in errors if (item.limit, metric) != (comparisons.TAIL, "watts")]
-            difference = stopped.floored(inference.difference(*samples), a, b)
+            difference = stopping.floored(inference.difference(*samples), a, b)
             self._terms[key] = _Term(samples, difference, math.log(a[metric] / b[metric]), errors)
         return self._terms[key]
 

@@ -68,9 +68,9 @@ def _match(small: Cell, large: Cell, comparison: Comparison) -> Match:
 
 def _sized_for(chosen: Match, workloads: list[Match], cells: list[Cell]) -> Replacement:
     for workload in workloads:
-        share = chosen["count"] / workload["count"]
-        workload["sized_throughput_change_percent"] = 100 * (share - 1)
-        workload["sized_power_change_percent"] = 100 * (share * workload["watts"] / workload["replaced_watts"] - 1)
+        fraction = chosen["count"] / workload["count"]
+        workload["sized_throughput_change_percent"] = 100 * (fraction - 1)
+        workload["sized_power_change_percent"] = 100 * (fraction * workload["watts"] / workload["replaced_watts"] - 1)
     small, large = cells[chosen["cell"]], cells[chosen["replaced_cell"]]
     return {
         **cast(Row, {name: small[name] for name in ("node", "disk", *columns.METER)}),

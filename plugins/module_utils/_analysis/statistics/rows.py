@@ -25,11 +25,11 @@ def factors(observation: Observation) -> dict[str, Any]:
     }
 
 
-def of_baseline(observation: Observation, bundle: str, stint: str | None) -> Baseline:
+def of_baseline(observation: Observation, bundle: str, block: str | None) -> Baseline:
     reading = observation.reading
     return {
         **cast(Baseline, _identity(observation, bundle)),
-        "stint": stint,
+        "stint": block,
         "factors": factors(observation),
         "disk_power": {
             f"{member.window.node} {disk}": state
@@ -47,9 +47,9 @@ def of_baseline(observation: Observation, bundle: str, stint: str | None) -> Bas
     }
 
 
-def of_run(observation: Observation, bundle: str, stint: str | None) -> Run:
+def of_run(observation: Observation, bundle: str, block: str | None) -> Run:
     row = {**_BLANK, **factors(observation), **_identity(observation, bundle), "members": observation.nodes}
-    row.update(_read_back(observation), stint=stint, cpu_busy_percent={})
+    row.update(_read_back(observation), stint=block, cpu_busy_percent={})
     if observation.completed and observation.seconds:
         row.update(_work(observation, observation.seconds))
         row.update(_circumstances(observation), **traffic.figures(observation.window))
@@ -209,7 +209,7 @@ def _iso(time: float | None) -> str | None:
 
 
 def add_capacity(run: Run, bundle: Bundle) -> None:
-    """The run must have its idle power. That is the meter's, with whatever else it feeds."""
+    """Fills in what the run's disks hold, and that per watt of the meter's idle power."""
     nodes, disk = bundle.manifest.get("nodes") or {}, run["disk"] or ""
     holders = (nodes[node].get("disks") or {} for node in run["members"] if node in nodes)
     sizes = [disks[disk].get("size_bytes") or 0 for disks in holders if disk in disks]

@@ -1,4 +1,4 @@
-"""Which of many knobs matter: a fraction of all their combinations, and what its trials show."""
+"""Which of many knobs matter: a fraction of all their combinations, and what its measurements show."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Choice = Tuple[int, ...]  # for each knob, the place of its level; 0 is as it wa
 _DRAWS = 100
 _SPARE_ROWS = 5  # beyond the number of levels, to show the noise
 _ENTERS = 0.05  # the p-value below which a knob or an interaction joins the model
-_FINEST = 1e-4  # of a trial's cost: no meter is steadier
+_FINEST = 1e-4  # of a measurement's cost: no meter is steadier
 
 
 class Measurement(NamedTuple):
@@ -34,8 +34,8 @@ class Effect(NamedTuple):
     level: int
     cost: float
     clear: bool
-    certain: bool  # it is clear even though so many knobs had their chance
-    within_bounds: bool  # in at least one trial
+    certain: bool  # it is clear even though so many knobs were tested
+    within_bounds: bool  # in at least one measurement
 
 
 def design(sizes: Sequence[int], seed: int) -> list[Choice]:
@@ -45,13 +45,13 @@ def design(sizes: Sequence[int], seed: int) -> list[Choice]:
     """
     from scipy.linalg import hadamard
 
-    bits, chance = [(size - 1).bit_length() for size in sizes], np.random.default_rng(abs(seed))
+    bits, rng = [(size - 1).bit_length() for size in sizes], np.random.default_rng(abs(seed))
     least = max(sum(2 ** (count - 1) for count in bits), math.ceil((sum(sizes) - len(sizes) + _SPARE_ROWS) / 2))
     order = 2 ** (least - 1).bit_length()
     while 2 * order < math.prod(sizes):
         folded, drawn = np.vstack([hadamard(order), -hadamard(order)]) < 0, []
         for _draw in range(_DRAWS):
-            parts = np.split(folded[:, chance.permutation(order)[: sum(bits)]], np.cumsum(bits)[:-1], axis=1)
+            parts = np.split(folded[:, rng.permutation(order)[: sum(bits)]], np.cumsum(bits)[:-1], axis=1)
             codes = [part @ 2 ** np.arange(part.shape[1]) % size for part, size in zip(parts, sizes)]
             rows = np.unique(np.column_stack(codes), axis=0)
             model = np.column_stack([np.ones(len(rows)), *(_levels(rows, k, size) for k, size in enumerate(sizes))])
@@ -68,22 +68,22 @@ def _levels(rows: Any, knob: int, size: int) -> Any:
 
 
 def excess(own: Sequence[Measurement], as_found: Sequence[Measurement], goal: Goal) -> float:
-    """How far these trials are beyond the goal's bounds on speed and latency, as a logarithm; 0 within them."""
+    """How far these measurements are beyond the goal's bounds on speed and latency, as a logarithm; 0 within them."""
     beyond, loss, latency_us = [0.0], goal.get("max_throughput_loss"), goal.get("max_latency_us")
     if loss is not None and loss < 1 and as_found:
-        before, after = (np.mean([trial.speeds for trial in side], axis=0) for side in (as_found, own))
+        before, after = (np.mean([each.speeds for each in side], axis=0) for side in (as_found, own))
         beyond.append(float(np.max(before - after)) + math.log1p(-loss))
-    if latency_us and (seen := float(np.median([trial.latency_us for trial in own]))):
+    if latency_us and (seen := float(np.median([each.latency_us for each in own]))):
         beyond.append(math.log(seen / latency_us))
     return max(beyond)
 
 
-def effects(sizes: Sequence[int], trials: Sequence[Measurement], goal: Goal) -> list[Effect]:
-    """Of each level that has a trial. Breaking a bound counts as a cost."""
-    as_found = [trial for trial in trials if not any(trial.choice)]
-    rows, rounds = np.array([trial.choice for trial in trials]), np.array([trial.round for trial in trials])
-    beyond = np.array([excess([trial], as_found, goal) for trial in trials])
-    costs = np.array([trial.cost for trial in trials]) + beyond
+def effects(sizes: Sequence[int], measurements: Sequence[Measurement], goal: Goal) -> list[Effect]:
+    """Of each level that has a measurement. Breaking a bound counts as a cost."""
+    as_found = [each for each in measurements if not any(each.choice)]
+    rows, rounds = np.array([each.choice for each in measurements]), np.array([each.round for each in measurements])
+    beyond = np.array([excess([each], as_found, goal) for each in measurements])
+    costs = np.array([each.cost for each in measurements]) + beyond
     terms: dict[tuple[int, ...], Any] = {(knob,): _levels(rows, knob, size) for knob, size in enumerate(sizes)}
     blocks = (rounds[:, None] == np.unique(rounds)).astype(float)
     chosen = _stepwise(terms, blocks, costs)
@@ -92,7 +92,7 @@ def effects(sizes: Sequence[int], trials: Sequence[Measurement], goal: Goal) -> 
         others = [terms[key] for key in chosen if key != (knob,)]
         estimates = np.linalg.lstsq(np.column_stack([terms[knob,], blocks, *others]), costs, rcond=None)[0]
         clear = (knob,) in chosen
-        certain = clear and _chance(_fit([blocks, *others], costs), _fit([terms[knob,], blocks, *others], costs)) < (
+        certain = clear and _p_value(_fit([blocks, *others], costs), _fit([terms[knob,], blocks, *others], costs)) < (
             _ENTERS / len(sizes)
         )
         for level in (level for level in range(1, size) if level in rows[:, knob]):
@@ -107,9 +107,9 @@ def _stepwise(terms: dict[tuple[int, ...], Any], blocks: Any, costs: Any) -> lis
     while True:
         model = [blocks, *(terms[key] for key in chosen)]
         before = _fit(model, costs)
-        chances = {key: _chance(before, _fit([*model, terms[key]], costs)) for key in terms if key not in chosen}
-        best = min(chances, key=chances.__getitem__, default=None)
-        if best is None or chances[best] > _ENTERS:
+        p_values = {key: _p_value(before, _fit([*model, terms[key]], costs)) for key in terms if key not in chosen}
+        best = min(p_values, key=p_values.__getitem__, default=None)
+        if best is None or p_values[best] > _ENTERS:
             return chosen
         for other in (key for key in chosen if len(key) == len(best) == 1):
             first, second = (terms[key] - terms[key].mean(axis=0) for key in (other, best))
@@ -124,11 +124,11 @@ def _fit(parts: list[Any], costs: Any) -> tuple[float, int]:
     return float(np.sum((costs - model @ estimates) ** 2)), len(costs) - int(rank)
 
 
-def _chance(without: tuple[float, int], with_it: tuple[float, int]) -> float:
+def _p_value(without: tuple[float, int], with_it: tuple[float, int]) -> float:
     """The p-value of a term, by Fisher's test of the two fits."""
     from scipy.special import fdtrc
 
-    (before, freedom), (after, left) = without, with_it
-    if not 0 < left < freedom:
+    (before, dof), (after, left) = without, with_it
+    if not 0 < left < dof:
         return 1.0
-    return float(fdtrc(freedom - left, left, max(before - after, 0) / (freedom - left) / max(after / left, _FINEST**2)))
+    return float(fdtrc(dof - left, left, max(before - after, 0) / (dof - left) / max(after / left, _FINEST**2)))

@@ -1,16 +1,16 @@
-"""When a cell has been repeated enough. Pure functions of the runs so far; docs/adaptive.md has the reasons."""
+"""When a cell has been repeated enough, and what its statistics must then allow for. See docs/adaptive.md."""
 
 from __future__ import annotations
 
 import math
 from statistics import median
-from typing import NamedTuple, Sequence
+from typing import NamedTuple, Sequence, cast
 
 from ..._model.experiment import FEWEST_RUNS, Adaptive
 from ..._model.result import Cell
 from .. import columns, metrics
 from . import inference
-from .inference import Sample
+from .inference import Estimate, Sample
 
 OPEN, KNOWN, BEATEN, BEST, AT_MAX, UNUSABLE = "open", "known", "beaten", "best", "at max", "no usable runs"
 _SPANS = {3: 1.0, 4: 1.5}  # by the number of runs: how far they may span, in units of `within`
@@ -24,7 +24,7 @@ class Series(NamedTuple):
 
     logs: Sample  # of its efficiency: one for each run, or for each format or boot
     planned: int  # its runs, usable or not
-    hidden: float = 0.0  # the share that the meter's lag and steps, and work after the run, may hide
+    systematic: float = 0.0  # the fraction that the meter's lag and steps, and work after the run, may hide
     instrument: str | None = None
     accuracy: float = 0.0
 
@@ -35,7 +35,7 @@ def series(cell: Cell, planned: int) -> Series:
     if not values or min(values) <= 0:
         return Series(Sample([], []), planned)
     sign = -1 if metric == "joules" else 1
-    # Runs in one format or boot share its luck, so they count once.
+    # Runs after the same format or boot are correlated, so they count once.
     units = columns.grouped(zip(cell.get("stints") or cell["rounds"], cell["rounds"], values), lambda run: run[0])
     logs = Sample(
         [sign * math.log(median(value for *_place, value in runs)) for runs in units.values()],
@@ -43,12 +43,12 @@ def series(cell: Cell, planned: int) -> Series:
     )
     if metric in metrics.UNMETERED:
         return Series(logs, planned)
-    hidden = metrics.sampling_error(cell) + metrics.tail_share(cell)
-    return Series(logs, planned, hidden, cell["instrument"], cell["accuracy_percent"] / 100)
+    systematic = metrics.sampling_error(cell) + metrics.tail_share(cell)
+    return Series(logs, planned, systematic, cell["instrument"], cell["accuracy_percent"] / 100)
 
 
 def is_known(logs: Sequence[float], within: float) -> bool:
-    """Student's interval would not do: stopping when it is narrow picks the runs that agree by luck."""
+    """Whether the runs agree closely enough. Stopping on Student's interval would pick chance agreement."""
     if len(logs) < FEWEST_RUNS:
         return False
     ordered = sorted(logs)
@@ -60,12 +60,12 @@ def is_known(logs: Sequence[float], within: float) -> bool:
 
 
 def least_scatter(within: float | None) -> float:
-    """The deviation that a run is taken to have at least, as a share, since a cell stops when its runs agree."""
+    """The deviation that a run is taken to have at least, as a fraction, since a cell stops when its runs agree."""
     return within / 5 if within else _USUAL_SCATTER
 
 
 def leader(rivals: Sequence[Series]) -> int | None:
-    """Judged in the rounds that two cells share, since a cell that stopped early missed the later drift."""
+    """The place of the best, judged in common rounds, since a cell that stopped early missed the later drift."""
     best = None
     for place, rival in enumerate(rivals):
         if len(rival.logs.values) >= FEWEST_RUNS and (
@@ -89,9 +89,9 @@ def _beats(rule: Adaptive, first: Series, second: Series) -> bool:
     if len(second.logs.values) < FEWEST_RUNS:
         return False
     gap = inference.difference(first.logs, second.logs)
-    variance = max(gap.variance, 2 * least_scatter(rule["within"]) ** 2 / (gap.freedom + 1))
+    variance = max(gap.variance, 2 * least_scatter(rule["within"]) ** 2 / (gap.dof + 1))
     meters = first.accuracy + second.accuracy if first.instrument != second.instrument else 0.0
-    return gap.value - first.hidden - second.hidden - meters > -stdtrit(gap.freedom, _RACING_ALPHA) * variance**0.5
+    return gap.value - first.systematic - second.systematic - meters > -stdtrit(gap.dof, _RACING_ALPHA) * variance**0.5
 
 
 def states(rule: Adaptive, rivals: Sequence[Series], out: set[int], yardstick: int | None) -> list[str]:
@@ -127,3 +127,41 @@ def race(rule: Adaptive, rivals: Sequence[Series]) -> list[str]:
     if not rule["find_best"]:
         return states(rule, rivals, set(), None)
     return states(rule, rivals, beaten(rule, rivals), leader(rivals))
+
+
+def widen(cell: Cell) -> None:
+    """Widens a cell's intervals to the precision that was asked for, since chance agreement stops a cell too."""
+    within = cell["stopping_rule"] and cell["stopping_rule"]["within"]
+    if not within:
+        return
+    for name in {*columns.EFFICIENCY, "joules_per_mb", metrics.leading(cell) or "joules"}:
+        if cell[f"{name}_low"] is not None:
+            cell[f"{name}_low"] = min(cell[f"{name}_low"], cell[name] * (1 - within))
+            cell[f"{name}_high"] = max(cell[f"{name}_high"], cell[name] * (1 + within))
+
+
+def floored(difference: Estimate, *cells: Cell) -> Estimate:
+    """A difference of logarithms, with no less variance than the stopping rule may have hidden."""
+    least = sum(least_scatter(cell["stopping_rule"]["within"]) ** 2 for cell in cells if cell["stopping_rule"])
+    return difference._replace(variance=max(difference.variance, least / (difference.dof + 1)))
+
+
+def bias(cell: Cell) -> float:
+    """The fraction by which its mean may flatter it. Where some runs are slow, those that agree are the fast ones."""
+    return least_scatter(cell["stopping_rule"]["within"]) if cell["stopping_rule"] else 0.0
+
+
+def in_shared_rounds(a: Cell, b: Cell) -> tuple[Cell, Cell]:
+    """The two with the medians of the rounds that both ran in, since one that stopped missed the later drift."""
+    shared = set(a["rounds"]) & set(b["rounds"])
+    if not a["stopping_rule"] or a["bundle"] != b["bundle"] or len(shared) < 2:
+        return a, b
+    return _in_rounds(a, shared), _in_rounds(b, shared)
+
+
+def _in_rounds(cell: Cell, rounds: set[int]) -> Cell:
+    medians = {
+        name: median(value for value, number in zip(values, cell["rounds"]) if number in rounds)
+        for name, values in cell["values"].items()
+    }
+    return cast(Cell, {**cell, **medians})

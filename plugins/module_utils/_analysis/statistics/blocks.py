@@ -1,4 +1,4 @@
-"""Runs in one boot, or on one making of a file system, share its luck. Together they are one observation."""
+"""A block is the runs after one format or boot. They are correlated, and together count as one observation."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Hashable, Sequence, Tuple
 
 from ..columns import grouped
 
-Layout = Tuple[Tuple[Hashable, Hashable], ...]  # of a sample: the round and the stint of each run
+Layout = Tuple[Tuple[Hashable, Hashable], ...]  # of a sample: the round and the block of each run
 
 
 def variance_of_sum(terms: Sequence[tuple[float, Sequence[float], Layout]]) -> tuple[float, float, int]:
@@ -33,12 +33,12 @@ def variance_of_sum(terms: Sequence[tuple[float, Sequence[float], Layout]]) -> t
 
 @lru_cache(maxsize=4096)
 def _units(layouts: frozenset[Layout]) -> dict[Hashable, Hashable]:
-    """By stint, its pass: the stints that hold the same rounds. Where they do not line up, each stands alone."""
+    """By block, its pass: the blocks that hold the same rounds. Where they do not line up, each stands alone."""
     passes: dict[Hashable, frozenset[Hashable]] = {}
     for runs in grouped({run for layout in layouts for run in layout}, lambda run: run[0]).values():
-        joined = frozenset().union(*(passes.get(stint, {stint}) for _round, stint in runs))
+        joined = frozenset().union(*(passes.get(block, {block}) for _round, block in runs))
         passes.update(dict.fromkeys(joined, joined))
-    own = [{stint for _round, stint in layout} for layout in layouts]
-    if min(len({passes[stint] for stint in stints}) for stints in own) < min(map(len, own)):
-        return {stint: stint for stint in passes}
+    own = [{block for _round, block in layout} for layout in layouts]
+    if min(len({passes[block] for block in blocks}) for blocks in own) < min(map(len, own)):
+        return {block: block for block in passes}
     return dict(passes)
