@@ -21,8 +21,8 @@ options:
         a directory.
       - The first format of any device needs C(erase=true), even if it looks blank. With C(precondition=true) it is
         written in full twice, once in its life.
-      - C(erase=true) holds for one disk, once. Other data that is later found on that device is refused, with the word
-        that C(erase_again) must have to destroy it.
+      - C(erase=true) erases only one disk, once. Other data that is later found on that device is refused, with the
+        word that C(erase_again) must have to destroy it.
       - A path must exist, unless it has C(create=true).
       - Both take a C(scheduler) and a C(read_ahead_kb), which last across reboots.
       - C(spindown) says what the disk's spin-down time is, so that a sweep of that setting can put it back.

@@ -16,8 +16,4 @@ options:
     default: {}
 """
 
-EXAMPLES = r"""
-- name: Describe the node
-  joulelab.storage.node_survey_info:
-  register: described
-"""
+EXAMPLES = ""

@@ -1,4 +1,4 @@
-"""`erase: true` holds for one disk, once.
+"""Lets `erase: true` erase only one disk, and only once.
 
 A name under /dev/disk/by-id can be that of a dock or a card reader, and consent stays in inventories. So the node
 notes each device that has been made ours under it. Whatever is found there later needs `erase_again`, whose value is
@@ -64,6 +64,6 @@ def objection(disk: safety.Candidate) -> str | None:
         return None
     return (
         f"holds {', '.join(map(str, disk.content.signatures)) or 'no known signature'}, and not our file "
-        "system. It may be another disk, and `erase: true` holds for one disk, once. To destroy everything on this one "
-        f"too, put `erase_again: {word}` in its entry in joulelab_disks."
+        "system. It may be another disk, and `erase: true` was already used for this device. To destroy everything on "
+        f"this one too, put `erase_again: {word}` in its entry in joulelab_disks."
     )

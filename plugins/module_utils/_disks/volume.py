@@ -85,7 +85,7 @@ def mount(device: str, uuid: str, home: Path, filesystem: str, options: str) -> 
 
 
 class Volume:
-    """`notes` is a directory on another disk, where a format that is cut short leaves word."""
+    """A disk of ours. `notes` is a directory on another disk, which holds a marker file while mkfs runs."""
 
     def __init__(self, disk: DiskFacts, notes: Path) -> None:
         self._disk, self._device, self._uuid = disk, str(disk["device"]), str(disk["uuid"])
@@ -175,7 +175,7 @@ class Volume:
         self._asked.unlink(missing_ok=True)
 
     def _is_half_formatted(self) -> bool:
-        """The note of a format can outlive it, so the device itself must show it too."""
+        """The marker file of a format can outlast it, so the device itself must show it too."""
         name = block.name_at(self._device)
         noted = name and files.read_text(self._unfinished).startswith(f"{block.size_bytes(name)} ")
         return bool(noted) and content.is_half_formatted(self._device, self._uuid)

@@ -1,4 +1,4 @@
-"""What the knobs of a drive and its link share."""
+"""Base classes and helpers for the knobs of a drive and its link."""
 
 from __future__ import annotations
 
@@ -53,8 +53,7 @@ def name(site: Site) -> str:
     """The kernel's name of the whole disk."""
     if not site.disk["kernel_name"]:
         raise UnsupportedError("it has no block device behind it")
-    place = site.sysfs / "class/block" / site.disk["kernel_name"]
-    return place.resolve().parent.name if (place / "partition").exists() else place.name
+    return block.whole(site.disk["kernel_name"], site.sysfs / "class/block")
 
 
 def device(site: Site) -> Path:
@@ -72,12 +71,6 @@ def is_nvme(site: Site) -> bool:
 def nvme_name(site: Site) -> str:
     if not is_nvme(site):
         raise UnsupportedError("it is not an NVMe drive")
-    return name(site)
-
-
-def ata_name(site: Site) -> str:
-    if not (device(site) / "scsi_disk").is_dir() or site.disk["link"] == "virtio":
-        raise UnsupportedError("it is not a SATA drive")
     return name(site)
 
 

@@ -14,7 +14,7 @@ from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._system import sysfs
 from .base import Knob, Lasting, Site, ValueKnob
-from .sata_link_power import FIRMWARES_POLICY, LEFT_TO_FIRMWARE
+from .sata import FIRMWARES_POLICY, LEFT_TO_FIRMWARE
 
 
 class KernelFile(ValueKnob):

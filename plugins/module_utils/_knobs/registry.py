@@ -1,36 +1,56 @@
-"""The knobs. Importing a knob's class here is all that it takes to add it."""
-# ruff: noqa: F401
+"""The list of knobs, and what a machine offers of them."""
 
 from __future__ import annotations
 
 from typing import Dict
 
-from .aspm import Aspm
-from .base import Knob
+from .._model.errors import UnsupportedError
+from .._model.maps import ByKnob
+from . import aspm, filesystem, kernel_file, kernel_parameters, nvme, queue, sata, write_cache
+from .base import Knob, Site
 from .cpu.knob import Cpu
-from .disk_apm import DiskApm
-from .filesystem import Filesystem, MkfsOptions, MountOptions
-from .kernel_file import Sysctl, Sysfs
-from .kernel_parameters import KernelParameters
-from .nr_requests import NrRequests
-from .nvme_apst import NvmeApst
-from .nvme_power_state import NvmePowerState
-from .read_ahead import ReadAhead
-from .sata_link_power import SataLinkPower
-from .scheduler import Scheduler
-from .spindown import Spindown
-from .write_cache import WriteCache
 
-_IMPORTED = [value() for value in globals().values() if Knob in getattr(value, "__mro__", ())[1:]]
+# Knobs of equal rank are set in this order.
+_LISTED: list[Knob] = [
+    kernel_parameters.KernelParameters(),
+    filesystem.Filesystem(),
+    filesystem.MkfsOptions(),
+    filesystem.MountOptions(),
+    write_cache.WriteCache(),
+    queue.Scheduler(),
+    queue.NrRequests(),
+    aspm.Aspm(),
+    Cpu(),
+    sata.DiskApm(),
+    queue.ReadAhead(),
+    sata.SataLinkPower(),
+    nvme.NvmeApst(),
+    nvme.NvmePowerState(),
+    sata.Spindown(),
+    kernel_file.Sysctl(),
+    kernel_file.Sysfs(),
+]
 
 
 class _Knobs(Dict[str, Knob]):
     def __missing__(self, key: str) -> Knob:
-        """A name under a key such as `sysctl`."""
+        """Finds a name under a key such as `sysctl`."""
         for knob in self.values():
             if member := knob.member(key):
                 return member
         raise KeyError(key)
 
 
-KNOBS = _Knobs({knob.key: knob for knob in sorted(_IMPORTED, key=lambda knob: knob.rank)})
+KNOBS = _Knobs({knob.key: knob for knob in sorted(_LISTED, key=lambda knob: knob.rank)})
+
+
+def offers(keys: list[str], site: Site) -> ByKnob:
+    """Returns the offer of each knob of the site's disk, or else of the node, or as text why it has none."""
+    found = {}
+    for key in keys:
+        try:
+            if KNOBS[key].per_disk == bool(site.disk):
+                found[key] = KNOBS[key].offer(site)
+        except UnsupportedError as error:
+            found[key] = str(error)
+    return found

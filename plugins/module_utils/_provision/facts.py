@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from .._disks.filesystems import FILESYSTEMS
-from .._knobs import offers
 from .._knobs.base import Site
 from .._knobs.cpu import capabilities
+from .._knobs.registry import offers
 from .._model.errors import JoulelabError
 from .._model.node import NodeFacts
 from .._system import boot_parameters, command, daemons
@@ -36,7 +36,7 @@ def describe(
 ) -> NodeFacts:
     root, surveyed = Path(sysfs), survey(disks)
     for disk in surveyed.disks.values():
-        disk["knobs"] = offers.gather(knobs, Site(root, disk))
+        disk["knobs"] = offers(knobs, Site(root, disk))
     formats = {str(disk["filesystem"]) for disk in surveyed.disks.values() if disk["will_erase"]}
     for_formats = [FILESYSTEMS[name].package for name in formats if not command.find(f"mkfs.{name}")]
     node: NodeFacts = {
@@ -44,7 +44,7 @@ def describe(
         "kernel": hardware.kernel(),
         "tools": hardware.tools(),
         "cpu": capabilities.describe(root),
-        "knobs": offers.gather(knobs, Site(root)),
+        "knobs": offers(knobs, Site(root)),
         "disks": surveyed.disks,
         "programs": [name for name in programs if command.find(name)],
         "root": os.geteuid() == 0,

@@ -34,8 +34,10 @@ def name_at(path: str | Path) -> str | None:
     return name_of(status.st_rdev) if stat.S_ISBLK(status.st_mode) else None
 
 
-def whole(name: str) -> str:
-    return (CLASS / name).resolve().parent.name if (CLASS / name / "partition").exists() else name
+def whole(name: str, blocks: Path | None = None) -> str:
+    """Returns the disk that a partition is on, or else the name itself."""
+    place = (blocks or CLASS) / name
+    return place.resolve().parent.name if (place / "partition").exists() else name
 
 
 def family(name: str) -> set[str]:

@@ -1,5 +1,5 @@
 ---
-- name: See what the node has
+- name: Describe the node
   joulelab.storage.node_survey_info:
   register: fio_found
   tags: [fio]

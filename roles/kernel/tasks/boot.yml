@@ -9,7 +9,7 @@
 - name: Install the kernel
   when: kernel_package != ''
   block:
-    - name: See what the node has
+    - name: Describe the node
       joulelab.storage.node_survey_info:
       register: kernel_found
 
@@ -29,7 +29,7 @@
     boot_loader: "{{ kernel_boot_loader }}"
   register: kernel_configured
 
-- name: Say what awaits a reboot
+- name: Say what needs a reboot
   ansible.builtin.debug:
     msg: >-
       Pending until {{ inventory_hostname }} reboots: {{ kernel_configured.pending | join('; ') }}.
@@ -43,7 +43,7 @@
       ansible.builtin.reboot:
         reboot_timeout: "{{ kernel_reboot_timeout_s }}"
 
-    - name: See what the node booted
+    - name: Describe the node after the reboot
       joulelab.storage.node_info:
         kernel_parameters: "{{ kernel_parameters }}"
         kernel_parameters_absent: "{{ kernel_parameters_absent }}"

@@ -1,5 +1,5 @@
 ---
-- name: See what the node has
+- name: Describe the node
   joulelab.storage.node_survey_info:
   register: kernel_found
 
@@ -11,7 +11,7 @@
     node_install: "{{ kernel_missing_tools }}"
   when: kernel_missing_tools | length > 0
 
-- name: Use them, unless a dry run has left them out
+- name: Set modules and sysctls, unless check mode has not installed the tools
   when: kernel_missing_tools | length == 0 or not ansible_check_mode
   block:
     - name: Load the modules, now and at boot

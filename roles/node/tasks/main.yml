@@ -2,7 +2,7 @@
 - name: Set the node up
   tags: [node]
   block:
-    - name: See what the node has
+    - name: Describe the node
       joulelab.storage.node_survey_info:
         otherwise:
           disks: "{{ joulelab_disks }}"
@@ -21,7 +21,7 @@
         node_install: "{{ node_found.node.packages.missing.requested + node_found.node.packages.missing.ext4 }}"
       when: node_install | length > 0
 
-    - name: Keep the clock
+    - name: Set up time synchronisation
       ansible.builtin.include_tasks: time.yml
       when:
         - node_time_sync | bool

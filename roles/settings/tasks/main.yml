@@ -36,7 +36,7 @@
         tasks_from: tool
       when: "'cpu' in settings_node and settings_state == 'present'"
 
-    - name: Say what awaits a reboot
+    - name: Say what needs a reboot
       ansible.builtin.debug:
         msg: "Pending until {{ inventory_hostname }} reboots: {{ settings_booted.pending | join('; ') }}."
       when: settings_booted.pending | default([]) | length > 0

@@ -52,7 +52,7 @@ class Bench:
 
     def refusal(self, **keys):
         before = hashlib.sha256(self.link.read_bytes()).digest()
-        with pytest.raises(JoulelabError, match="`erase: true` holds for one disk, once") as refused:
+        with pytest.raises(JoulelabError, match="`erase: true` was already used for this device") as refused:
             self.provision(**keys)
         assert hashlib.sha256(self.link.read_bytes()).digest() == before
         return re.search(r"`erase_again: (\S+)`", str(refused.value))[1]

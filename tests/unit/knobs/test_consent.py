@@ -2,8 +2,8 @@
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._knobs import offers
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.base import Site
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import offers
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._provision import lasting_settings
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
@@ -98,9 +98,9 @@ def test_a_port_that_is_left_to_the_firmware_is_not_offered(tmp_path):
     drives.SataDrive(tmp_path).policy.write_text("keep_firmware_settings\n")
     drives.put(tmp_path / "class/scsi_host/host0/link_power_management_policy", "max_performance")
     drives.put(tmp_path / "class/scsi_host/host9/link_power_management_policy", "keep_firmware_settings")
-    of_disk = offers.gather(["sata_link_power"], Site(tmp_path, {"kernel_name": "sdzz"}))
+    of_disk = offers(["sata_link_power"], Site(tmp_path, {"kernel_name": "sdzz"}))
     assert "could not be put back" in of_disk["sata_link_power"]
-    assert "could not be put back" in offers.gather([PORTS], Site(tmp_path))[PORTS]
+    assert "could not be put back" in offers([PORTS], Site(tmp_path))[PORTS]
 
 
 def test_a_deeper_level_is_made_to_last_only_with_consent(tmp_path, monkeypatch):

@@ -2,9 +2,8 @@
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._knobs import offers
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.base import Site
-from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.registry import KNOBS, offers
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
 from ansible_collections.joulelab.storage.plugins.module_utils._system import ata, command, nvme, sysfs
@@ -40,7 +39,7 @@ def turn(key, written, site, witness):
 
 
 def offered(site):
-    return {key: offer["current"] for key, offer in offers.gather(OF_DISKS, site).items() if isinstance(offer, dict)}
+    return {key: offer["current"] for key, offer in offers(OF_DISKS, site).items() if isinstance(offer, dict)}
 
 
 def test_each_drive_offers_its_own(ssd, hdd, tmp_path):
@@ -103,14 +102,14 @@ def test_a_drive_that_ignores_the_request_fails_the_run(ssd, hdd):
 
 def test_spindown_needs_a_value_to_go_back_to(hdd):
     hdd.site.disk["spindown"] = None
-    assert "like `spindown: off`" in offers.gather(["spindown"], hdd.site)["spindown"]
+    assert "like `spindown: off`" in offers(["spindown"], hdd.site)["spindown"]
 
 
 def test_aspm_needs_a_link_that_has_it(tmp_path):
     policy = drives.add_aspm(tmp_path)
     assert turn("aspm", "powersave", Site(tmp_path), policy.read_text) == ("powersave\n", "default\n", "powersave")
     next(tmp_path.glob("bus/pci/devices/*/link/*")).unlink()
-    assert "no PCI Express link" in offers.gather(["aspm"], Site(tmp_path))["aspm"]
+    assert "no PCI Express link" in offers(["aspm"], Site(tmp_path))["aspm"]
 
 
 @pytest.mark.parametrize(

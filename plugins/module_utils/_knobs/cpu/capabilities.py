@@ -9,7 +9,7 @@ from typing import Any, Mapping
 
 from ..._model.cpu import CpuOffer, PolicyOffer
 from ..._system import sysfs
-from . import reach, tree
+from . import limits, tree
 
 PREFERENCES = ["performance", "balance_performance", "balance_power", "power"]
 
@@ -31,7 +31,7 @@ def _preferences(policy: Path) -> list[str]:
 def _policy(policy: Path, now: Mapping[str, Any], loadable: list[str], can_boost: bool) -> PolicyOffer:
     driver = sysfs.read(policy / "scaling_driver")
     governors = sysfs.words(policy / "scaling_available_governors")
-    table = reach.table_khz(policy)
+    table = limits.table_khz(policy)
     has_turbo_entry = len(table) > 1 and table[-1] - table[-2] == 1000
     if has_turbo_entry:
         # acpi-cpufreq's stand-in for the whole turbo range: not a frequency that the CPU would run at.
@@ -44,8 +44,8 @@ def _policy(policy: Path, now: Mapping[str, Any], loadable: list[str], can_boost
         "tunables": now["tunables"],
         "frequencies_khz": table,
         "min_khz": table[0] if table else sysfs.number(policy / "cpuinfo_min_freq") or 0,
-        "max_khz": table[-1] if table else reach.boosted_khz(policy),
-        "base_khz": reach.base_khz(policy),
+        "max_khz": table[-1] if table else limits.boosted_khz(policy),
+        "base_khz": limits.base_khz(policy),
         "top_step_boosts": driver == "acpi-cpufreq" and can_boost and not has_turbo_entry,
         "limits_khz": [now["min_khz"], now["max_khz"]],
         "epp": now["epp"],

@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterator, Mapping, cast
 
 from ..._model.cpu import CpuState, PolicyState, ResolvedCpu
 from ..._model.errors import JoulelabError
-from . import imposed, tree, writes
+from . import limits, tree, writes
 
 # The kernel applies limits from a background work item, so the first read can be stale.
 SETTLE_S = 2.0
@@ -23,7 +23,7 @@ def snapshot(root: Path) -> CpuState:
 def snapshot_to_restore(root: Path) -> CpuState:
     """Unlike snapshot(), this may write, to learn whose a limit is."""
     state = tree.state(root)
-    imposed.try_the_rest(tree.policies(root), state, SETTLE_S)
+    limits.probe_the_rest(tree.policies(root), state, SETTLE_S)
     return state
 
 
@@ -95,10 +95,10 @@ def _readings(now: CpuState, target: CpuState) -> Iterator[tuple[str, Any, Any]]
             yield f"epp of {name}", policy["epp"], wanted["epp"]
         if target["boost"]:
             yield f"boost of {name}", policy["boost"], wanted["boost"]
-        limits, wanted_limits = ([each["min_khz"], each["max_khz"]] for each in (policy, wanted))
+        range_khz, wanted_khz = ([each["min_khz"], each["max_khz"]] for each in (policy, wanted))
         # Heat and boost move an open range's top, so of such a range only ask that no pin is left in it.
-        if _is_pinned(wanted) or _is_pinned(policy) or (policy["floored"] and limits[0] > wanted_limits[0]):
-            yield f"the kHz range of {name}", limits, wanted_limits
+        if _is_pinned(wanted) or _is_pinned(policy) or (policy["floored"] and range_khz[0] > wanted_khz[0]):
+            yield f"the kHz range of {name}", range_khz, wanted_khz
     for cpu, states in now["idle_states"].items():
         yield f"the use of idle states on CPU {cpu}", states, target["idle_states"].get(cpu, states)
 

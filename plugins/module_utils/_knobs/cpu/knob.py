@@ -14,8 +14,8 @@ from ..._system import daemons
 from ..._system.processes import ProcessTree
 from ..._workloads.command import fill_in
 from ..base import Knob, Lasting, Site
-from . import capabilities, control, steps
-from .setting import resolve
+from . import capabilities, control
+from .setting import every_step, nearest_steps, resolve
 
 CURRENT: CpuLevel = {"label": "current", "setting": {}, "affinity": None, "daemon": None}
 
@@ -48,7 +48,7 @@ class Cpu(Knob):
             return {level["label"]: level}
         found: dict[str, CpuLevel] = {}
         setting = level["setting"]
-        for step in steps.every(setting, offer) if wanted == "all" else steps.nearest(wanted, setting, offer):
+        for step in every_step(setting, offer) if wanted == "all" else nearest_steps(wanted, setting, offer):
             word = "/".join(dict.fromkeys(map(frequency_word, step.values())))
             label = word.join(f" {level['label']} ".rsplit(frequency_word(wanted), 1)).strip()
             found[label] = {**level, "label": label, "setting": {**setting, "frequency": step}}

@@ -1,4 +1,4 @@
-"""Turns a CPU setting into exact values for one machine, or says why the machine cannot take it. Touches nothing."""
+"""Turns a CPU setting into exact values for one machine, or says why the machine cannot take it. Changes nothing."""
 
 from __future__ import annotations
 
@@ -6,11 +6,19 @@ from typing import Any
 
 from ..._model.cpu import CpuOffer, CpuOptions, PolicyOffer, ResolvedCpu
 from ..._model.errors import JoulelabError, UnsupportedError
-from . import tunables
 
 KEYS = ("governor", "tunables", "frequency", "boost", "epp", "idle_states", "online", "smt")
 # Tables hold values such as 1497600 kHz, which people call 1.5 GHz.
 TABLE_TOLERANCE = 0.005
+_MICROSECONDS = 2**32 - 1
+_SHARED = {"up_threshold": (1, 100), "ignore_nice_load": (0, 1), "sampling_rate": (1, _MICROSECONDS)}
+# The files of a governor's tunables exist only while it is in use, so planning cannot read them.
+_TUNABLES = {
+    "ondemand": {**_SHARED, "sampling_down_factor": (1, 100000), "powersave_bias": (0, 1000), "io_is_busy": (0, 1)},
+    "conservative": {**_SHARED, "sampling_down_factor": (1, 10), "down_threshold": (1, 99), "freq_step": (0, 100)},
+    "schedutil": {"rate_limit_us": (0, _MICROSECONDS)},
+}
+_WITHOUT_TABLE_KHZ = 200_000
 
 
 def _listed(values: Any) -> str:
@@ -141,7 +149,7 @@ def _governing(setting: CpuOptions, policies: dict[str, PolicyOffer]) -> Resolve
             _check_epp(setting["epp"], governor, policy)
         if "tunables" in setting:
             present = policy.get("tunables", {}) if governor == policy["governor"] else {}
-            resolved["tunables"] = tunables.resolve(setting["tunables"], governor, present)
+            resolved["tunables"] = _tunable_values(setting["tunables"], governor, present)
     if setting.get("governor") == "userspace" and "frequency" not in setting:
         raise UnsupportedError("The governor userspace stays at whatever frequency it finds. Add a `frequency`.")
     return resolved
@@ -176,3 +184,53 @@ def resolve(setting: CpuOptions, capabilities: CpuOffer) -> ResolvedCpu:
     if setting and not capabilities["writable"]:
         raise UnsupportedError("The node's CPU settings are read-only: changing them needs root, outside a container.")
     return resolved
+
+
+def _tunable_values(wanted: dict[str, Any], governor: str, present: dict[str, str]) -> dict[str, str]:
+    """Checks the tunables. `present` has the governor's own if it is in use, which shows those of a vendor."""
+    ranges = _TUNABLES.get(governor, {})
+    offered = sorted(present or ranges)
+    values = {name: str(int(value) if isinstance(value, bool) else value) for name, value in wanted.items()}
+    for name, value in values.items():
+        if name not in offered:
+            raise UnsupportedError(f"The governor {governor} has no tunable {name}. It offers: {_listed(offered)}.")
+        if name in ranges and not (value.isdecimal() and ranges[name][0] <= int(value) <= ranges[name][1]):
+            low, high = ranges[name]
+            raise UnsupportedError(f"{name} of {governor} takes a whole number from {low} to {high}, not {value}.")
+    if governor == "conservative":
+        merged = {"up_threshold": "80", "down_threshold": "20", **present, **values}
+        if int(merged["down_threshold"]) >= int(merged["up_threshold"]):
+            raise UnsupportedError(
+                f"conservative needs down_threshold ({merged['down_threshold']}) below up_threshold "
+                f"({merged['up_threshold']}). Set both."
+            )
+    return values
+
+
+def _steps_of(policy: PolicyOffer, setting: CpuOptions, offer: CpuOffer) -> list[int]:
+    if policy["frequencies_khz"]:
+        return policy["frequencies_khz"]
+    low, high, step = policy["min_khz"], highest_khz(policy, setting, offer), _WITHOUT_TABLE_KHZ
+    if setting.get("boost") is False and offer["boost"] and not policy.get("base_khz"):
+        return []  # nothing tells which of them need boost
+    base = min(max(policy.get("base_khz") or low, low), high)
+    return sorted({low, base, high, *range(-(-low // step) * step, high, step)})
+
+
+def every_step(setting: CpuOptions, offer: CpuOffer) -> list[dict[str, int]]:
+    """Returns the steps of `frequency: all`, each in kHz by policy. Unequal clusters rise side by side."""
+    tables = {name: _steps_of(policy, setting, offer) for name, policy in offer["policies"].items()}
+    length = max(map(len, tables.values()), default=0) if all(tables.values()) else 0
+    return [
+        {name: table[round(index * (len(table) - 1) / max(1, length - 1))] for name, table in tables.items()}
+        for index in range(length)
+    ]
+
+
+def nearest_steps(wanted: list[int], setting: CpuOptions, offer: CpuOffer) -> list[dict[str, int]]:
+    def closest(khz: int, policy: PolicyOffer) -> int:
+        within = min(max(khz, policy["min_khz"]), highest_khz(policy, setting, offer))
+        return min(policy["frequencies_khz"], key=lambda entry: abs(entry - khz), default=within)
+
+    policies = offer["policies"]
+    return [{name: closest(khz, policy) for name, policy in policies.items()} for khz in wanted if policies]

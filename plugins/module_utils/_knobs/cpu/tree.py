@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..._model.cpu import CpuState, PolicyState
 from ..._system import sysfs
-from . import imposed, reach
+from . import limits
 
 # These drivers choose the frequency themselves, and take no generic governor.
 SELF_GOVERNING = ("intel_pstate", "amd-pstate-epp")
@@ -69,15 +69,15 @@ def perf_pct_files(root: Path) -> list[Path]:
 def _policy_state(root: Path, policy: Path, boost: bool | None) -> PolicyState:
     governor = sysfs.read(policy / "scaling_governor") or ""
     min_khz, max_khz = sysfs.number(policy / "scaling_min_freq"), sysfs.number(policy / "scaling_max_freq")
-    bottom, top = reach.bottom_khz(policy), reach.top_khz(policy, boost)
+    bottom, top = limits.bottom_khz(policy), limits.top_khz(policy, boost)
     return {
         "governor": governor,
         "tunables": tunables(policy, governor) if governor else {},
         "min_khz": min_khz,
         "max_khz": max_khz,
         "range_khz": [bottom, top],
-        "floored": (min_khz or 0) > bottom and not imposed.explains_floor(policy, min_khz or 0),
-        "capped": (max_khz or 0) < top and not imposed.explains_cap(root, policy, max_khz or 0),
+        "floored": (min_khz or 0) > bottom and not limits.explains_floor(policy, min_khz or 0),
+        "capped": (max_khz or 0) < top and not limits.explains_cap(root, policy, max_khz or 0),
         "setspeed_khz": sysfs.number(policy / "scaling_setspeed") if governor == "userspace" else None,
         "epp": sysfs.read(policy / EPP),
         "boost": {"1": True, "0": False}.get(sysfs.read(policy / "boost") or ""),

@@ -10,7 +10,7 @@ from typing import Any, Callable, Iterator, Mapping
 from ..._model.cpu import CpuState
 from ..._model.errors import JoulelabError
 from ..._system import sysfs
-from . import reach, tree
+from . import limits, tree
 
 _NO_LIMIT_KHZ = 2**31 - 1  # the request that a policy starts with
 
@@ -39,15 +39,15 @@ def _perf_pct(root: Path, wanted: list[int]) -> None:
 
 def _open_khz(policy: Path, boost: bool | None) -> int:
     """A maximum that limits nothing, also once boost is on."""
-    highest = max([reach.boosted_khz(policy), *reach.whole_table_khz(policy)])
-    is_hidden = boost is False and not reach.table_khz(policy) and highest <= (reach.base_khz(policy) or highest)
+    highest = max([limits.boosted_khz(policy), *limits.whole_table_khz(policy)])
+    is_hidden = boost is False and not limits.table_khz(policy) and highest <= (limits.base_khz(policy) or highest)
     return _NO_LIMIT_KHZ if is_hidden else highest
 
 
 def _limits(policy: Path, wanted: Mapping[str, Any], boost: bool | None) -> None:
     low, high = policy / "scaling_min_freq", policy / "scaling_max_freq"
     # The top moves with boost, so "no limit" is not a number that can be remembered.
-    max_khz = wanted["max_khz"] if wanted["capped"] else reach.top_khz(policy, boost)
+    max_khz = wanted["max_khz"] if wanted["capped"] else limits.top_khz(policy, boost)
     min_khz = wanted["min_khz"] if wanted.get("floored", True) else wanted["range_khz"][0]
     now = sysfs.number(low), sysfs.number(high)
     # Where the limits meet, each may hide a request: the kernel keeps the minimum at or below the maximum.

@@ -18,7 +18,7 @@ from ..._system import block, files, mounts, preconditioning, sysfs
 from .. import overriders
 
 # What ext4 leaves of a device for files, after its inode tables and journal.
-USABLE_SHARE = 0.9
+USABLE_FRACTION = 0.9
 _UNKNOWN = ("device", "kernel_name", "uuid", "model", "serial", "link", "rotational", "filesystem", "mount_options")
 
 
@@ -82,7 +82,7 @@ def _device(entry: Entry, mounted: list[mounts.Mount]) -> dict[str, Any]:
     filesystem = entry.filesystem or has or "ext4"
     if filesystem != has:
         _refuse_format(disk, has, filesystem)
-    expected = {"size_bytes": size, "free_bytes": int(size * USABLE_SHARE)}
+    expected = {"size_bytes": size, "free_bytes": int(size * USABLE_FRACTION)}
     return {
         "directory": str(home),
         "device": entry.device,

@@ -1,4 +1,4 @@
-"""How deeply an idle NVMe drive may put itself to sleep, given as the longest time that it may take to wake."""
+"""The power knobs of an NVMe drive."""
 
 from __future__ import annotations
 
@@ -18,9 +18,12 @@ from .base import Lasting, Site
 _FILE = "power/pm_qos_latency_tolerance_us"
 _MOST_US = 60_000_000
 _UNLIMITED = ("any", "auto")  # the kernel's words
+_STATE_BITS = 0x1F  # the bits above are a hint about the workload
 
 
 class NvmeApst(drive.PowerKnob):
+    """How deeply an idle NVMe drive may put itself to sleep, given as the longest time that it may take to wake."""
+
     key = "nvme_apst"
     rank = 55
     usual = ("off", "100ms")
@@ -84,3 +87,38 @@ def _level(microseconds: int) -> str:
 
 def _for_the_kernel(level: Level) -> Level:
     return level if level in _UNLIMITED else _microseconds(level)
+
+
+class NvmePowerState(drive.PowerKnob):
+    """The power state in which an NVMe drive works. A higher number caps its power lower."""
+
+    key = "nvme_power_state"
+    rank = 56  # after APST, since switching that off leaves the drive in whatever state it had reached
+    danger = "it caps the drive's power lower than now, and not every drive is reliable in each of its states"
+
+    def parse(self, written: Any) -> Level:
+        if written != "all" and (type(written) is not int or not 0 <= written <= _STATE_BITS):
+            raise JoulelabError(f"{written!r} is not an NVMe power state. Choose a number from 0 to 31, or all.")
+        return "all" if written == "all" else int(written)
+
+    def depth(self, level: Level) -> float:
+        return int(level)
+
+    def choices(self, site: Site) -> list[Level]:
+        """The other states end at the first request."""
+        states = nvme.identify(drive.nvme_name(site)).operational_states
+        if len(states) < 2:
+            raise UnsupportedError("the drive has only one power state in which it works")
+        return list(states)
+
+    def read(self, site: Site) -> Level:
+        disk = drive.nvme_name(site)
+        nvme.wake(disk)  # or it would name the state in which APST has it asleep
+        return nvme.feature(disk, nvme.POWER_MANAGEMENT) & _STATE_BITS
+
+    def write(self, site: Site, value: int) -> None:
+        disk = drive.nvme_name(site)
+        nvme.set_feature(disk, nvme.POWER_MANAGEMENT, nvme.feature(disk, nvme.POWER_MANAGEMENT) & ~_STATE_BITS | value)
+
+    def lasting(self, site: Site, value: Level) -> Lasting:
+        return drive.feature_at_boot(site, nvme.POWER_MANAGEMENT, value)
