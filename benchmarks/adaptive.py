@@ -13,7 +13,7 @@ from statistics import fmean, median
 from typing import Any, cast
 
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis import columns
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.knobs import Factors
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.knobs import FactorColumns
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics import cells, comparisons, stopping
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.statistics.baselines import Baselines
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
@@ -47,7 +47,7 @@ def replay(rule: Any, rivals: list[Runs], judge: Callable[..., list[str]] = stop
     return made
 
 
-def _series(runs: Runs) -> stopping.Series:
+def _series(runs: Runs) -> stopping.CellSeries:
     usable = [run for run in runs if run["verdict"] != "invalid"]
     cell = {**(usable or runs)[0], "n": len(usable), "rounds": [run["repetition"] for run in usable]}
     cell["values"] = {_METRIC: [run[_METRIC] for run in usable]}
@@ -63,7 +63,7 @@ def _truth(runs: Runs) -> float:
     return median(run[_METRIC] for run in runs)
 
 
-def _table(made: list[Runs], factors: Factors) -> list[Any]:
+def _table(made: list[Runs], factors: FactorColumns) -> list[Any]:
     runs = [run for own in made for run in own]
     return cells.gather(runs, factors, Baselines([], {}), {runs[0]["bundle"]: WITHIN})[0]
 
@@ -72,7 +72,7 @@ def published(source: Path, resamplings: int) -> Iterator[Result]:
     """The truth about a cell is the median of its ten runs under the wall meter."""
     with tempfile.TemporaryDirectory() as scratch:
         summary = summarize([Bundle.open(importer.run(source, None, Path(scratch)).bundle)])
-    factors, chance = Factors.of(summary.document["factors"], []), random.Random(0)
+    factors, chance = FactorColumns.of(summary.document["factors"], []), random.Random(0)
     gross = {name: None for name in columns.METRICS if name.startswith("net_")}  # the baselines are not replayed
     wall = [{**run, **gross} for run in summary.runs if run["meter"] == "wall"]
     every, found = columns.by(wall, ["cell"]), {}

@@ -79,7 +79,9 @@ from ..module_utils._system import boot_parameters
 def configure(options: dict[str, Any], changes: Changes) -> dict[str, Any]:
     wanted = boot_parameters.Wanted(options["parameters"], options["absent"])
     pending = boot_parameters.pending(wanted, options["release"])
-    loader = loaders.configure(loaders.Job(Path("/"), wanted, options["release"], changes), options["boot_loader"])
+    loader = loaders.configure(
+        loaders.BootChange(Path("/"), wanted, options["release"], changes), options["boot_loader"]
+    )
     if pending and loader is None:
         sought = ", ".join(loaders.LOADERS) if options["boot_loader"] == "auto" else options["boot_loader"]
         raise JoulelabError(f"No boot loader was found (looked for {sought}). By hand: {'; '.join(pending)}.")

@@ -62,7 +62,7 @@ def _place(window: Window, cost: str) -> tuple[str, str, str | None]:
     return window.node, cost, None if cost == "reboot" else window.disk
 
 
-class Factors(NamedTuple):
+class FactorColumns(NamedTuple):
     """The factor columns of a summary."""
 
     names: list[str]
@@ -70,7 +70,7 @@ class Factors(NamedTuple):
     descriptions: list[str]  # they describe `cpu` and are no factors of their own
 
     @classmethod
-    def of(cls, seen: Iterable[str], knobs: list[Knobs]) -> Factors:
+    def of(cls, seen: Iterable[str], knobs: list[Knobs]) -> FactorColumns:
         names = [*columns.STANDARD_FACTORS, *sorted(set(seen) - set(columns.STANDARD_FACTORS))]
         settings = dict.fromkeys([CPU, *(key for own in knobs for key in own.others)])
         described = {*columns.DESCRIPTIONS, *(name for own in knobs for name in own.descriptions)}

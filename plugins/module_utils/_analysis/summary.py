@@ -15,7 +15,7 @@ from .._model.result import Baseline, Cell, Document, Run, Source
 from . import columns, installed
 from .advice import at_rest, before_after, overall, recommendations, tuned, yearly
 from .energy.observing import observe
-from .knobs import Factors, Knobs
+from .knobs import FactorColumns, Knobs
 from .statistics import cells, comparisons, effects, graduated, knee, own_power, replacement, rows
 from .statistics.baselines import Baselines
 
@@ -50,7 +50,7 @@ def summarize(bundles: list[Bundle], replace_on: UserMapping | None = None, goal
         if not any(observation.window.type == "run" for observation in observations):
             names.update(dict.fromkeys(name for row in idle if row["bundle"] == label for name in row["factors"]))
         contents.check_rows(bundle, (run for run in runs if run["bundle"] == label))
-    factors = Factors.of(names, list(knobs.values()))
+    factors = FactorColumns.of(names, list(knobs.values()))
     baselines = Baselines(idle, knobs)
     runs += own_power.rows(runs, idle, knobs)
     runs.sort(key=lambda run: (list(labelled).index(run["bundle"]), run["run"]))

@@ -32,27 +32,27 @@ def record_with(entry: Entry, uuid: str) -> str:
     return json.dumps({**_record(), entry.device: uuid}, indent=1, sort_keys=True) + "\n"
 
 
-def _may_name_a_dock(disk: safety.Candidate) -> bool:
+def _may_name_a_dock(disk: safety.CandidateDisk) -> bool:
     name = Path(disk.entry.device).name
     by_usb = block.identity(disk.name)["link"] == "usb"
     return name.startswith("usb-") or (by_usb and not name.startswith(("ata-", "nvme-")))
 
 
-def _used_for(disk: safety.Candidate) -> str | None:
+def _used_for(disk: safety.CandidateDisk) -> str | None:
     """Earlier releases kept no record. Their line in fstab tells of an earlier disk, but not of its device's name."""
     home = str(mounts.point(disk.entry.name))
     listed = (uuid for row in mounts.table(mounts.FSTAB) if row[1] == home for uuid in _UUID.findall(row[0]))
     return _record().get(disk.entry.device) or (next(listed, None) if _may_name_a_dock(disk) else None)
 
 
-def _word(disk: safety.Candidate, used_for: str) -> str:
+def _word(disk: safety.CandidateDisk, used_for: str) -> str:
     """It stays the same when the disk is mounted for a look, and changes with each format of ours."""
     has_uuids = disk.content.partition_uuids or any(found.uuid for found in disk.content.signatures)
     held = disk.content if has_uuids else (block.identity(disk.name)["serial"], content.start(disk.entry.device))
     return "disk-" + hashlib.sha256(repr((used_for, block.size_bytes(disk.name), held)).encode()).hexdigest()[:12]
 
 
-def objection(disk: safety.Candidate) -> str | None:
+def objection(disk: safety.CandidateDisk) -> str | None:
     """For a disk that has passed safety's checks."""
     used_for = _used_for(disk) if disk.entry.erase and not disk.content.our_uuid else None
     if not used_for:

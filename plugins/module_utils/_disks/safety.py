@@ -39,7 +39,7 @@ PROBERS = ("systemd-udevd", "(udev-worker)", "udevd", "udisksd", "smartd", "blki
 MIN_BYTES = 16 * 2**20
 
 
-class Candidate(NamedTuple):
+class CandidateDisk(NamedTuple):
     entry: Entry
     name: str  # the kernel's
     content: content.Content
@@ -62,7 +62,7 @@ def system_disk(name: str, mounted: list[mounts.Mount]) -> str | None:
     return None
 
 
-def mounted_elsewhere(disk: Candidate) -> str | None:
+def mounted_elsewhere(disk: CandidateDisk) -> str | None:
     home = mounts.point(disk.entry.name)
     for mount in disk.mounts:
         if mount.device in block.family(disk.name) and not (disk.in_place and mount.target == home):
@@ -70,20 +70,20 @@ def mounted_elsewhere(disk: Candidate) -> str | None:
     return None
 
 
-def mount_point_taken(disk: Candidate) -> str | None:
+def mount_point_taken(disk: CandidateDisk) -> str | None:
     home = mounts.point(disk.entry.name)
     if any(mount.target == home and mount.device != disk.name for mount in disk.mounts):
         return f"belongs at {home}, where something else is mounted. Unmount that, or give this disk another name."
     return None
 
 
-def active_swap(disk: Candidate) -> str | None:
+def active_swap(disk: CandidateDisk) -> str | None:
     if any(block.name_at(row[0]) in block.family(disk.name) for row in mounts.table(Path("/proc/swaps"))):
         return "is in use as swap space. No consent lifts this: run swapoff, then `wipefs --all` on it."
     return None
 
 
-def held(disk: Candidate) -> str | None:
+def held(disk: CandidateDisk) -> str | None:
     members = block.family(disk.name) | {block.whole(disk.name)}
     users = [holder for member in sorted(members) for holder in block.holders(member)]
     for path in block.CLASS.glob("loop*/loop/backing_file"):
@@ -94,7 +94,7 @@ def held(disk: Candidate) -> str | None:
     return None
 
 
-def member(disk: Candidate) -> str | None:
+def member(disk: CandidateDisk) -> str | None:
     signatures = list(disk.content.signatures)
     parent = block.whole(disk.name)
     if parent != disk.name and block.name_at(f"/dev/{parent}"):
@@ -110,7 +110,7 @@ def member(disk: Candidate) -> str | None:
     return None
 
 
-def configured(disk: Candidate) -> str | None:
+def configured(disk: CandidateDisk) -> str | None:
     """A backup disk, or one that is mounted on demand, looks free most of the time."""
     names = {f"PARTUUID={uuid}".lower() for uuid in disk.content.partition_uuids}
     for signature in disk.content.signatures:
@@ -125,7 +125,7 @@ def configured(disk: Candidate) -> str | None:
     return None
 
 
-def claimed(disk: Candidate) -> str | None:
+def claimed(disk: CandidateDisk) -> str | None:
     """The kernel's own answer, which covers mounts in other containers and btrfs or ZFS pools."""
     if disk.in_place:
         return None
@@ -156,7 +156,7 @@ def _mounted_in_another_namespace(name: str) -> str | None:
     return None
 
 
-def opened(disk: Candidate) -> str | None:
+def opened(disk: CandidateDisk) -> str | None:
     """A virtual machine or a database can use a device without claiming it."""
     members = block.family(disk.name) | {block.whole(disk.name)}
     for pid, process in sysfs.numbered(Path("/proc"), "").items():
@@ -172,7 +172,7 @@ def opened(disk: Candidate) -> str | None:
     return None
 
 
-def unusable(disk: Candidate) -> str | None:
+def unusable(disk: CandidateDisk) -> str | None:
     if sysfs.read(block.CLASS / disk.name / "ro") == "1":
         return "is read-only. Check its write-protect switch, or `blockdev --setrw`."
     if block.size_bytes(disk.name) < MIN_BYTES:
@@ -180,7 +180,7 @@ def unusable(disk: Candidate) -> str | None:
     return None
 
 
-def mounted_by_another_machine(disk: Candidate) -> str | None:
+def mounted_by_another_machine(disk: CandidateDisk) -> str | None:
     if not disk.content.our_uuid and content.has_open_journal(disk.entry.device):
         return (
             "holds a file system that was never unmounted, so another machine may be using it. If it is truly spare, "
@@ -189,7 +189,7 @@ def mounted_by_another_machine(disk: Candidate) -> str | None:
     return None
 
 
-def unstable_name(disk: Candidate) -> str | None:
+def unstable_name(disk: CandidateDisk) -> str | None:
     """Consent given to /dev/sdb would pass to whichever disk has that name after the next boot."""
     ids = block.stable_ids(disk.name)
     if ids and Path(disk.entry.device).parent != block.BY_ID:
@@ -197,7 +197,7 @@ def unstable_name(disk: Candidate) -> str | None:
     return None
 
 
-def without_consent(disk: Candidate) -> str | None:
+def without_consent(disk: CandidateDisk) -> str | None:
     if disk.content.our_uuid or disk.entry.erase:
         return None
     found = ", ".join(map(str, disk.content.signatures))
@@ -221,5 +221,5 @@ CHECKS = (
 )
 
 
-def objection(disk: Candidate) -> str | None:
+def objection(disk: CandidateDisk) -> str | None:
     return next(filter(None, (check(disk) for check in CHECKS)), None)

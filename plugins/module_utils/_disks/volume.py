@@ -191,7 +191,7 @@ class Volume:
             wiped_by_us = self._is_half_formatted()
             if held.our_uuid != self._uuid and not wiped_by_us:
                 raise JoulelabError(f"{self._device} no longer carries our label, so it is left alone")
-            disk = safety.Candidate(Entry(self.home.name, self._device, erase=wiped_by_us), name, held, mounted)
+            disk = safety.CandidateDisk(Entry(self.home.name, self._device, erase=wiped_by_us), name, held, mounted)
             objection = safety.system_disk(name, mounted) or safety.objection(disk)
             if not objection:
                 return held

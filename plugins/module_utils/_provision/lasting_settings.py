@@ -223,7 +223,7 @@ def _remove_parameters(entry: Kept, root: Path, boot_loader: str, changes: Chang
     # Of several values for one name, the last counted.
     back = [word for index, word in enumerate(back) if not boot_parameters.Wanted(back[index:], []).rejects(word)]
     if ours:
-        loaders.configure(loaders.Job(root, boot_parameters.Wanted(back, ours), None, changes), boot_loader)
+        loaders.configure(loaders.BootChange(root, boot_parameters.Wanted(back, ours), None, changes), boot_loader)
     return Boot(parameters=back, absent=ours)
 
 

@@ -43,7 +43,7 @@ def programs(monkeypatch):
 
 def configure(root, wanted=WANTED, release=None, dry_run=False):
     changes = Changes(dry_run)
-    return loaders.configure(loaders.Job(root, wanted, release, changes), "auto"), changes.made
+    return loaders.configure(loaders.BootChange(root, wanted, release, changes), "auto"), changes.made
 
 
 def sourced(variable, *paths):

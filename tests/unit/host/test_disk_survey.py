@@ -84,7 +84,7 @@ def test_the_root_disk_is_found_through_every_layer(layers):
 
 def test_a_disk_is_held_through_its_partition(layers):
     def held(name):
-        return safety.held(safety.Candidate(Entry("a"), name, content.Content([], []), []))
+        return safety.held(safety.CandidateDisk(Entry("a"), name, content.Content([], []), []))
 
     assert "is part of md0" in held("sdb")
     assert held("sdc") is None

@@ -78,7 +78,7 @@ def test_the_kernels_command_line_keeps_later_edits(tmp_path, monkeypatch, old, 
 
     def as_the_role_does(boot):
         wanted = boot_parameters.Wanted(boot["parameters"], boot["absent"])
-        loaders.configure(loaders.Job(tmp_path, wanted, None, Changes(False)), "auto")
+        loaders.configure(loaders.BootChange(tmp_path, wanted, None, Changes(False)), "auto")
 
     levels = {"": {"kernel_parameters": "thp=never nosmt"}}
     as_the_role_does(lasting_settings.install(tmp_path / "sys", [], levels, Changes(False)))

@@ -57,7 +57,7 @@ def test_the_rule(values, known):
 
 def test_a_lead_that_the_meters_may_explain_drops_nothing():
     def rival(level, **more):
-        return stopping.Series(Sample([math.log(level)] * 3, [1, 2, 3]), 3, **more)
+        return stopping.CellSeries(Sample([math.log(level)] * 3, [1, 2, 3]), 3, **more)
 
     rule = {"min": 3, "max": 9, "within": None, "find_best": True}
     assert stopping.race(rule, [rival(100), rival(108)]) == ["beaten", "best"]

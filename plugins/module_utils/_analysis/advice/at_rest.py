@@ -7,13 +7,13 @@ from typing import Any, cast
 from ..._bundle.bundle import Bundle
 from ..._model.result import Baseline, Cell, Run
 from .. import columns
-from ..knobs import Factors
+from ..knobs import FactorColumns
 from ..statistics import cells
 from ..statistics.baselines import Baselines
 
 
 def as_cells(
-    bundle: Bundle, idle: list[Baseline], factors: Factors, baselines: Baselines
+    bundle: Bundle, idle: list[Baseline], factors: FactorColumns, baselines: Baselines
 ) -> tuple[list[Cell], list[list[Run]]]:
     runs = []
     for row in idle:

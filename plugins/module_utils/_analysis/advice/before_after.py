@@ -10,7 +10,7 @@ from ..._model.experiment import Duty
 from ..._model.result import Cell
 from ..._model.tuning import STAGE
 from .. import columns, metrics
-from ..knobs import CURRENT, Factors
+from ..knobs import CURRENT, FactorColumns
 from ..statistics import pooling
 from ..statistics.pooling import Pair, Pool
 from . import costs, setups
@@ -32,7 +32,7 @@ class BundleResults(NamedTuple):
         return list(dict.fromkeys(row["node"] for row in (*(m.source for m in self.machines), *self.cells)))
 
 
-def analyse(results: list[BundleResults], factors: Factors) -> list[Change]:
+def analyse(results: list[BundleResults], factors: FactorColumns) -> list[Change]:
     first, *later = results
     return [
         change
@@ -49,7 +49,9 @@ def _counterparts(old: list[_Item], new: list[_Item], key: Callable[[_Item], Has
     return [(named.get(key(item)) or spare[0], item) for item in new if key(item) in named or spare]
 
 
-def _of_nodes(old: BundleResults, new: BundleResults, nodes: tuple[str, str], factors: Factors) -> Iterator[Change]:
+def _of_nodes(
+    old: BundleResults, new: BundleResults, nodes: tuple[str, str], factors: FactorColumns
+) -> Iterator[Change]:
     sides = list(zip((old, new), nodes))
     ones, others = ([m for m in side.machines if m.source["node"] == node] for side, node in sides)
     blank: Change = {
@@ -107,7 +109,7 @@ def _side(label: str, node: str, machine: Machine | None) -> Side:
     }
 
 
-def _add_year(change: Change, a: Machine, b: Machine, day: list[Duty], factors: Factors) -> None:
+def _add_year(change: Change, a: Machine, b: Machine, day: list[Duty], factors: FactorColumns) -> None:
     """Both get the same day, or the difference would be that of the days."""
     change["idle_watts"] = b.idle().less(a.idle())
     try:
@@ -126,7 +128,7 @@ def _add_year(change: Change, a: Machine, b: Machine, day: list[Duty], factors: 
         change["money_per_year"] = after.less(before, KWH_FOR_A_WATT * change["price_per_kwh"])
 
 
-def _work(cell: Cell, factors: Factors) -> tuple[object, ...]:
+def _work(cell: Cell, factors: FactorColumns) -> tuple[object, ...]:
     return tuple(cell.get(name) for name in factors.work if name not in _HOW_MUCH)
 
 
@@ -136,7 +138,7 @@ def _seen(side: BundleResults, machine: Machine) -> list[Cell]:
     return [cell for cell in own if machine.disk in (None, cell["disk"])]
 
 
-def _same_work(ones: list[Cell], others: list[Cell], factors: Factors, settings: list[str]) -> list[Pair]:
+def _same_work(ones: list[Cell], others: list[Cell], factors: FactorColumns, settings: list[str]) -> list[Pair]:
     """On the disk of the same name, if there is one. These `settings` must agree too."""
 
     def key(cell: Cell) -> tuple[object, ...]:

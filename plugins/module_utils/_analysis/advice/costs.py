@@ -29,7 +29,7 @@ class MeasuredSetting(NamedTuple):
     elsewhere: list[Estimate | None]  # for each cell, the watts that changes to the other disks would add
 
 
-class Demand(NamedTuple):
+class CellDuty(NamedTuple):
     """What a day asks of one cell."""
 
     seconds: float = 0.0
@@ -73,9 +73,9 @@ def per_work(current: MeasuredSetting, other: MeasuredSetting) -> Gain:
     return Gain(inference.total(terms), systematic, _by_round(terms))
 
 
-def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[Demand]:
+def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[CellDuty]:
     """Each item's time or bytes, shared equally among the cells of its workload."""
-    duties = [Demand()] * len(cells)
+    duties = [CellDuty()] * len(cells)
     for name in dict.fromkeys(item["workload"] for item in day):
         places = [place for place, cell in enumerate(cells) if cell.get("workload") == name]
         seconds, size = (sum(i.get(key) or 0 for i in day if i["workload"] == name) for key in ("seconds", "bytes"))
@@ -86,7 +86,7 @@ def stated_day(cells: list[Cell], day: list[dict[str, Any]]) -> list[Demand]:
         ):
             raise UnknownCostError(f"the day's workload {name} has no usable runs")
         for place in places:
-            duties[place] = Demand(seconds / len(places), size / len(places))
+            duties[place] = CellDuty(seconds / len(places), size / len(places))
     return duties
 
 
@@ -94,7 +94,7 @@ def _moves_bytes(cell: Cell) -> bool:
     return bool(cell["bytes"] if cell["bytes_low"] is None else cell["bytes_low"])
 
 
-def whole_day(side: MeasuredSetting, duties: list[Demand]) -> tuple[Estimate, float]:
+def whole_day(side: MeasuredSetting, duties: list[CellDuty]) -> tuple[Estimate, float]:
     """One setting's joules a day, and the systematic error of those at work."""
     times = _times(side, duties)
     rest_s = _rest_s(times)
@@ -115,20 +115,20 @@ def _rest_s(times: list[float]) -> float:
     return DAY_S - sum(times)
 
 
-def full_day(current: MeasuredSetting, other: MeasuredSetting) -> list[Demand]:
+def full_day(current: MeasuredSetting, other: MeasuredSetting) -> list[CellDuty]:
     """As much of each workload as keeps the slower of the two busy. The faster one finishes early, and idles."""
     duties, each_s = [], DAY_S / len(current.cells)
     for place, cells in enumerate(zip(current.cells, other.cells)):
-        one = Demand(amount=1.0, unit=_unit(*cells))
+        one = CellDuty(amount=1.0, unit=_unit(*cells))
         if cells[0].get("load_percent") == 0:
-            duties.append(Demand(seconds=each_s))
+            duties.append(CellDuty(seconds=each_s))
         else:
             slower_s = max(fmean(_busy_s(run, one) for run in side.runs[place]) for side in (current, other))
             duties.append(one._replace(amount=each_s / slower_s))
     return duties
 
 
-def per_day(current: MeasuredSetting, other: MeasuredSetting, duties: list[Demand]) -> tuple[Gain, float]:
+def per_day(current: MeasuredSetting, other: MeasuredSetting, duties: list[CellDuty]) -> tuple[Gain, float]:
     """The gain in joules a day, and the current setting's joules a day."""
     sides = (current, other)
     rest_s = [_rest_s(_times(side, duties)) for side in sides]
@@ -169,7 +169,7 @@ def _systematic_error(cell: Cell) -> float:
     return metrics.sampling_error(cell) + stopping.bias(cell)
 
 
-def _above_idle(side: MeasuredSetting, place: int, duty: Demand, idle: Idle) -> Sample:
+def _above_idle(side: MeasuredSetting, place: int, duty: CellDuty, idle: Idle) -> Sample:
     """The joules of one cell's duty, by each of its runs."""
     cell, runs, elsewhere = side.cells[place], side.runs[place], side.elsewhere[place]
     floor = idle.mean.value - (elsewhere.value if elsewhere else 0.0)
@@ -185,11 +185,11 @@ def _idle(side: MeasuredSetting, rest_s: float) -> Idle:
     return Idle(Sample([watts], [None]), Estimate(watts, 0.0, 0))
 
 
-def _times(side: MeasuredSetting, duties: list[Demand]) -> list[float]:
+def _times(side: MeasuredSetting, duties: list[CellDuty]) -> list[float]:
     return [fmean(_busy_s(run, duty) for run in runs) if runs else 0.0 for runs, duty in zip(side.runs, duties)]
 
 
-def _busy_s(run: Run, duty: Demand) -> float:
+def _busy_s(run: Run, duty: CellDuty) -> float:
     return duty.seconds + (duty.amount and duty.amount * run["window_seconds"] / (run[duty.unit] if duty.unit else 1))
 
 

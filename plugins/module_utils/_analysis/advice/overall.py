@@ -10,7 +10,7 @@ from typing import Any, Dict, Iterator, List, NamedTuple
 from ..._model.answers import Factored, Overall, Where
 from ..._model.result import Cell, Comparison
 from .. import columns, metrics
-from ..knobs import CPU, Factors
+from ..knobs import CPU, FactorColumns
 from ..statistics import pooling
 from ..statistics.pooling import Pair, Pool, is_clear
 from . import yearly
@@ -27,7 +27,7 @@ class _Question(NamedTuple):
     basis: tuple[object, ...]
 
 
-def analyse(cells: list[Cell], compared: list[Comparison], factors: Factors) -> list[Overall]:
+def analyse(cells: list[Cell], compared: list[Comparison], factors: FactorColumns) -> list[Overall]:
     """The largest first. Several settings have `effects`, graduated load its scores, and bundles their `changes`."""
     questions: dict[_Question, list[_Case]] = {}
     for question, case in _cases(cells, compared, factors):
@@ -41,7 +41,7 @@ def analyse(cells: list[Cell], compared: list[Comparison], factors: Factors) -> 
     return sorted(found, key=lambda effect: (not is_clear(effect), -abs(math.log(effect["ratio"]))))
 
 
-def _cases(cells: list[Cell], compared: list[Comparison], factors: Factors) -> Iterator[tuple[_Question, _Case]]:
+def _cases(cells: list[Cell], compared: list[Comparison], factors: FactorColumns) -> Iterator[tuple[_Question, _Case]]:
     elsewhere = {"bundle", "load_percent", *(factors.settings if factors.settings != [CPU] else ())}
     numbered = {cell["cell"]: cell for cell in cells}
     for entries in columns.by(compared, ["group", "metric"]):
@@ -61,7 +61,7 @@ def _cases(cells: list[Cell], compared: list[Comparison], factors: Factors) -> I
                 yield question, case
 
 
-def _effect(question: _Question, cases: list[_Case], asked: int, factors: Factors, pool: Pool) -> Overall:
+def _effect(question: _Question, cases: list[_Case], asked: int, factors: FactorColumns, pool: Pool) -> Overall:
     metric = question.metric
     others = [name for name in (*_PLACES, *factors.own) if name != question.factor]
     best, *rest = _ranked(cases, metric)

@@ -8,7 +8,7 @@ from typing import Hashable, Iterator, NamedTuple, cast
 from ..._bundle.bundle import Bundle
 from ..._model.result import Cell, Recommendation, Run, Saving
 from .. import columns, metrics
-from ..knobs import CPU, CURRENT, Factors, Knobs
+from ..knobs import CPU, CURRENT, FactorColumns, Knobs
 from ..statistics import comparisons
 from ..statistics.baselines import Baselines
 from . import applicable, choices
@@ -30,7 +30,7 @@ def recommend(
     cells: list[Cell],
     runs: list[list[Run]],
     baselines: Baselines,
-    factors: Factors,
+    factors: FactorColumns,
     only_idle: bool = False,
 ) -> list[Recommendation]:
     """One entry for each node of one bundle. Nodes that worked as a system get the system's answer.

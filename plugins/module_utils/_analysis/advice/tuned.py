@@ -10,7 +10,7 @@ from ..._model.experiment import Goal
 from ..._model.result import Baseline, Cell, Recommendation, Run
 from ..._model.tuning import CONFIRMATION, STAGE, Span, Tuned, TunedChange, TunedKnob, Tuning, Worth
 from .. import metrics
-from ..knobs import CPU, CURRENT, Factors, Knobs
+from ..knobs import CPU, CURRENT, FactorColumns, Knobs
 from ..statistics import inference, screening
 from ..statistics.baselines import Baselines
 from ..statistics.inference import Noise, Sample
@@ -34,7 +34,7 @@ def analyse(
     cells: list[Cell],
     usable: list[list[Run]],
     baselines: Baselines,
-    factors: Factors,
+    factors: FactorColumns,
 ) -> list[Tuned]:
     """For each node whose choice was put to the test. The rows are this bundle's; the cells, those that confirm."""
     found, goal = [], bundle.goal

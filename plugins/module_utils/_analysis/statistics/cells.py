@@ -12,14 +12,14 @@ from ..._model.result import Cell, Run
 from .. import columns, metrics
 from ..checks import verdict
 from ..columns import METRICS
-from ..knobs import Factors
+from ..knobs import FactorColumns
 from ..libraries import np
 from . import inference, intervals, stopping
 from .baselines import Baselines, power_scatter
 
 
 def gather(
-    runs: list[Run], factors: Factors, baselines: Baselines, rules: dict[str, Adaptive | None]
+    runs: list[Run], factors: FactorColumns, baselines: Baselines, rules: dict[str, Adaptive | None]
 ) -> tuple[list[Cell], list[list[Run]]]:
     """The cells, and each one's usable runs. Every run is given its cell's number. `rules` are by bundle."""
     identity = ["bundle", "node", "disk", *factors.names, *columns.METER, "shared_with"]

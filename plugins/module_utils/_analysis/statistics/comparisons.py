@@ -7,7 +7,7 @@ from typing import Iterator, NamedTuple
 
 from ..._model.result import Cell, Comparison, Ratio
 from .. import columns, metrics
-from ..knobs import Factors
+from ..knobs import FactorColumns
 from . import inference, pairing, stopping
 from .inference import Estimate, Noise, Sample
 
@@ -35,7 +35,7 @@ class Allowance(NamedTuple):
     more: float
 
 
-def compare(cells: list[Cell], factors: Factors) -> list[Comparison]:
+def compare(cells: list[Cell], factors: FactorColumns) -> list[Comparison]:
     contests = list(pairing.contests(cells, factors))
     tests = sum(contest.tests for contest in contests)
     pairs = list(_pairs(cells, contests))

@@ -8,7 +8,7 @@ from typing import Any, Iterator, Mapping, NamedTuple
 
 from ..._model.result import Baseline, Cell, Departure, Effect, Ratio, Row, Run
 from .. import columns, metrics
-from ..knobs import CPU, Factors, Knobs
+from ..knobs import CPU, FactorColumns, Knobs
 from . import inference
 from .baselines import ENOUGH
 from .inference import Estimate, Noise, Sample
@@ -42,7 +42,7 @@ class _Study(NamedTuple):
 
 
 def analyse(
-    cells: list[Cell], runs: list[list[Run]], idle: list[Baseline], factors: Factors, knobs: dict[str, Knobs]
+    cells: list[Cell], runs: list[list[Run]], idle: list[Baseline], factors: FactorColumns, knobs: dict[str, Knobs]
 ) -> list[Effect]:
     found = []
     for studies, weight in (
@@ -56,7 +56,9 @@ def analyse(
     return found
 
 
-def _at_work(cells: list[Cell], runs: list[list[Run]], factors: Factors, knobs: dict[str, Knobs]) -> Iterator[_Study]:
+def _at_work(
+    cells: list[Cell], runs: list[list[Run]], factors: FactorColumns, knobs: dict[str, Knobs]
+) -> Iterator[_Study]:
     working = [cell for cell in cells if cell.get("load_percent") != 0 and metrics.leading(cell)]
     for group in columns.by(working, ["bundle", "node", "disk", "meter", *metrics.BASIS]):
         metric = metrics.leading(*group)
@@ -81,7 +83,7 @@ def _of_cell(cell: Cell, runs: list[Run], names: list[str]) -> _Case:
     return _Case(cell, logs, metrics.sampling_error(cell), cell["watts"] if cell["apparent"] else None)
 
 
-def _at_rest(idle: list[Baseline], factors: Factors, knobs: dict[str, Knobs]) -> Iterator[_Study]:
+def _at_rest(idle: list[Baseline], factors: FactorColumns, knobs: dict[str, Knobs]) -> Iterator[_Study]:
     usable = [row for row in idle if row["verdict"] != "invalid" and row["watts"] and row["origin"] == "measured"]
     for group in columns.by(usable, ["bundle", "node", "disk", "meter"]):
         cases = []
@@ -93,7 +95,7 @@ def _at_rest(idle: list[Baseline], factors: Factors, knobs: dict[str, Knobs]) ->
         yield from _studies(group[0], cases, IDLE, factors, knobs[group[0]["bundle"]])
 
 
-def _studies(source: Row, cases: list[_Case], metric: str, factors: Factors, knobs: Knobs) -> Iterator[_Study]:
+def _studies(source: Row, cases: list[_Case], metric: str, factors: FactorColumns, knobs: Knobs) -> Iterator[_Study]:
     cases = [case for case in cases if metric in case.logs]
     varying = [name for name in factors.own if len({case.levels.get(name) for case in cases}) > 1]
     node = (source.get("members") or [source["node"]])[0]

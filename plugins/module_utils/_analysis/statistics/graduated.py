@@ -7,11 +7,11 @@ from statistics import median
 from ..._model.result import Cell, LoadSeries, Run
 from .. import columns, metrics
 from ..checks.work import LEAST_FRACTION
-from ..knobs import Factors
+from ..knobs import FactorColumns
 from . import inference
 
 
-def analyse(cells: list[Cell], runs: list[list[Run]], factors: Factors) -> list[LoadSeries]:
+def analyse(cells: list[Cell], runs: list[list[Run]], factors: FactorColumns) -> list[LoadSeries]:
     loaded = [cell for cell in cells if cell.get("load_percent") is not None and cell["meter"]]
     settings = (*factors.settings, *factors.descriptions)
     same_work = ["bundle", "node", "disk", "meter", *(name for name in factors.work if name != "load_percent")]

@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 from ..._model.network import ROUTE
 from ..._model.result import Cell
 from .. import columns, metrics
-from ..knobs import CPU, Factors
+from ..knobs import CPU, FactorColumns
 
 ALL_PAIRS_UP_TO = 5  # with more levels, each is set against the best one only
 
@@ -19,7 +19,7 @@ class Contest(NamedTuple):
     tests: int  # every pair that could have been chosen, since the best is picked after seeing the data
 
 
-def contests(cells: list[Cell], factors: Factors) -> Iterator[Contest]:
+def contests(cells: list[Cell], factors: FactorColumns) -> Iterator[Contest]:
     usable = [cell for cell in cells if metrics.leading(cell)]
     lacked = [key for key in factors.settings if key != CPU and any(cell[key] is None for cell in usable)]
     # Workloads come first, so that a pair which two axes would find is named for them.
@@ -89,7 +89,7 @@ def _counterparts(first: list[Cell], second: list[Cell], loose: list[str]) -> li
     return exact + nearest
 
 
-def _between_workloads(cells: list[Cell], factors: Factors) -> Iterator[Contest]:
+def _between_workloads(cells: list[Cell], factors: FactorColumns) -> Iterator[Contest]:
     """A workload's fixed keys are what it is. Only the keys that one of the two sweeps may have to agree."""
     keys = [name for name in factors.own if name not in ("workload", *factors.settings)]
     swept = {

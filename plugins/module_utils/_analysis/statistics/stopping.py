@@ -19,7 +19,7 @@ _RACING_ALPHA = 0.05  # on one side
 _USUAL_SCATTER = 0.01
 
 
-class Series(NamedTuple):
+class CellSeries(NamedTuple):
     """One cell so far."""
 
     logs: Sample  # of its efficiency: one for each run, or for each format or boot
@@ -29,11 +29,11 @@ class Series(NamedTuple):
     accuracy: float = 0.0
 
 
-def series(cell: Cell, planned: int) -> Series:
+def series(cell: Cell, planned: int) -> CellSeries:
     metric = metrics.leading(cell) if cell["n"] else None
     values = cell["values"].get(metric, []) if metric else []
     if not values or min(values) <= 0:
-        return Series(Sample([], []), planned)
+        return CellSeries(Sample([], []), planned)
     sign = -1 if metric == "joules" else 1
     # Runs after the same format or boot are correlated, so they count once.
     units = columns.grouped(zip(cell.get("stints") or cell["rounds"], cell["rounds"], values), lambda run: run[0])
@@ -42,9 +42,9 @@ def series(cell: Cell, planned: int) -> Series:
         [min(number for _unit, number, _value in runs) for runs in units.values()],
     )
     if metric in metrics.UNMETERED:
-        return Series(logs, planned)
+        return CellSeries(logs, planned)
     systematic = metrics.sampling_error(cell) + metrics.tail_share(cell)
-    return Series(logs, planned, systematic, cell["instrument"], cell["accuracy_percent"] / 100)
+    return CellSeries(logs, planned, systematic, cell["instrument"], cell["accuracy_percent"] / 100)
 
 
 def is_known(logs: Sequence[float], within: float) -> bool:
@@ -64,7 +64,7 @@ def least_scatter(within: float | None) -> float:
     return within / 5 if within else _USUAL_SCATTER
 
 
-def leader(rivals: Sequence[Series]) -> int | None:
+def leader(rivals: Sequence[CellSeries]) -> int | None:
     """The place of the best, judged in common rounds, since a cell that stopped early missed the later drift."""
     best = None
     for place, rival in enumerate(rivals):
@@ -75,7 +75,7 @@ def leader(rivals: Sequence[Series]) -> int | None:
     return best
 
 
-def beaten(rule: Adaptive, rivals: Sequence[Series]) -> set[int]:
+def beaten(rule: Adaptive, rivals: Sequence[CellSeries]) -> set[int]:
     """The places of those that cannot be the best."""
     best = leader(rivals)
     if best is None:
@@ -83,7 +83,7 @@ def beaten(rule: Adaptive, rivals: Sequence[Series]) -> set[int]:
     return {place for place, rival in enumerate(rivals) if place != best and _beats(rule, rivals[best], rival)}
 
 
-def _beats(rule: Adaptive, first: Series, second: Series) -> bool:
+def _beats(rule: Adaptive, first: CellSeries, second: CellSeries) -> bool:
     from scipy.special import stdtrit
 
     if len(second.logs.values) < FEWEST_RUNS:
@@ -94,7 +94,7 @@ def _beats(rule: Adaptive, first: Series, second: Series) -> bool:
     return gap.value - first.systematic - second.systematic - meters > -stdtrit(gap.dof, _RACING_ALPHA) * variance**0.5
 
 
-def states(rule: Adaptive, rivals: Sequence[Series], out: set[int], yardstick: int | None) -> list[str]:
+def states(rule: Adaptive, rivals: Sequence[CellSeries], out: set[int], yardstick: int | None) -> list[str]:
     """Of cells that are set against each other. Those in `out` cannot be the best.
 
     The `yardstick` goes on for as long as another does, because cells are compared within rounds.
@@ -118,11 +118,11 @@ def states(rule: Adaptive, rivals: Sequence[Series], out: set[int], yardstick: i
     return found
 
 
-def _count_usable(rivals: Sequence[Series]) -> int:
+def _count_usable(rivals: Sequence[CellSeries]) -> int:
     return sum(bool(rival.logs.values) for rival in rivals)
 
 
-def race(rule: Adaptive, rivals: Sequence[Series]) -> list[str]:
+def race(rule: Adaptive, rivals: Sequence[CellSeries]) -> list[str]:
     """The states of rivals of which the most efficient is wanted, if the rule looks for one."""
     if not rule["find_best"]:
         return states(rule, rivals, set(), None)

@@ -17,7 +17,7 @@ EXTLINUX = "boot/extlinux/extlinux.conf"
 ARMBIAN = "boot/armbianEnv.txt"
 
 
-class Job(NamedTuple):
+class BootChange(NamedTuple):
     root: Path
     wanted: Wanted
     release: str | None
@@ -39,7 +39,7 @@ class Job(NamedTuple):
             self.changes.do(f"run {program}", command.run, program)
 
 
-def _shell_files(job: Job, paths: list[Path], variable: str, default: str = "") -> dict[Path, str]:
+def _shell_files(job: BootChange, paths: list[Path], variable: str, default: str = "") -> dict[Path, str]:
     """Later files override earlier ones, so additions go to the last that sets the variable."""
     last = next((path for path in reversed(paths) if formats.assigned(read_text(path), variable)), paths[0])
     return {
@@ -58,7 +58,7 @@ def _grub_lines(root: Path) -> list[str]:
     ]
 
 
-def _grub(job: Job) -> None:
+def _grub(job: BootChange) -> None:
     paths, menu = _grub_files(job.root), job.root / "boot/grub/grub.cfg"
     texts = _shell_files(job, paths, "GRUB_CMDLINE_LINUX")
     for path, text in texts.items():
@@ -73,7 +73,7 @@ def _grubby_lines(_root: Path) -> list[str]:
     return re.findall(r'(?m)^args="(.*)"$', command.run("grubby", "--info=ALL"))
 
 
-def _grubby(job: Job) -> None:
+def _grubby(job: BootChange) -> None:
     lines = _grubby_lines(job.root)
     remove = sorted({word for line in lines for word in boot_parameters.words(line) if job.wanted.rejects(word)})
     add = [
@@ -92,7 +92,7 @@ def _extlinux_lines(root: Path) -> list[str]:
     return re.findall(r"(?im)^[ \t]*append[ \t]+(.*)", read_text(root / EXTLINUX))
 
 
-def _u_boot(job: Job) -> None:
+def _u_boot(job: BootChange) -> None:
     paths = [job.root / "etc/default/u-boot", *sorted(job.root.glob("etc/u-boot-menu/conf.d/*.conf"))]
     # Where no file sets the variable, u-boot-update has a default, which its last output shows.
     words = boot_parameters.words("".join(_extlinux_lines(job.root)[:1]))
@@ -110,14 +110,14 @@ def _cmdline_txt(root: Path) -> list[Path]:
     return []
 
 
-def _raspberry_pi(job: Job) -> None:
+def _raspberry_pi(job: BootChange) -> None:
     for path in _cmdline_txt(job.root):
         job.edit(path, formats.raspberry_pi)
 
 
 class Loader(NamedTuple):
     is_there: Callable[[Path], object]
-    configure: Callable[[Job], None]
+    configure: Callable[[BootChange], None]
     lines: Callable[[Path], list[str]]  # the command lines that it is configured with
 
 
@@ -154,7 +154,7 @@ def parameters(root: Path, choice: str) -> list[str]:
     return [word for line in (LOADERS[name].lines(root) if name else []) for word in boot_parameters.words(line)]
 
 
-def configure(job: Job, choice: str) -> str | None:
+def configure(job: BootChange, choice: str) -> str | None:
     """Returns the name of the boot loader, or None if the node has none that is known."""
     job.wanted.check()
     if job.release and not (job.root / "lib/modules" / job.release).is_dir():

@@ -68,7 +68,7 @@ def _device(entry: Entry, mounted: list[mounts.Mount]) -> dict[str, Any]:
     if os.geteuid() != 0:
         raise JoulelabError("can only be examined and formatted by root. Set joulelab_become, or give a `path`.")
     try:
-        disk = safety.Candidate(entry, name, content.probe(entry.device), mounted)
+        disk = safety.CandidateDisk(entry, name, content.probe(entry.device), mounted)
     except JoulelabError as error:
         raise JoulelabError(f"cannot be examined, so it is left alone: {error}") from error
     objection = safety.objection(disk) or consent.objection(disk)
@@ -99,7 +99,7 @@ def _device(entry: Entry, mounted: list[mounts.Mount]) -> dict[str, Any]:
     }
 
 
-def _refuse_format(disk: safety.Candidate, has: str | None, wanted: str) -> None:
+def _refuse_format(disk: safety.CandidateDisk, has: str | None, wanted: str) -> None:
     if why := filesystems.why_unusable(wanted, block.size_bytes(disk.name)):
         raise JoulelabError(f"cannot be formatted, since {why}.")
     if has and not disk.entry.reformat:
