@@ -6,7 +6,7 @@
   vars:
     services_package: telegraf
     services_version: "{{ telegraf_version }}"
-  when: not telegraf_checked.has_program and __telegraf.program.source == 'package' and not ansible_check_mode
+  when: not telegraf_checked.has_program and __telegraf_this.program.source == 'package' and not ansible_check_mode
 
 - name: Install the Telegraf that the controller has downloaded, built or been given
   when: telegraf_checked.program_to_copy != ''

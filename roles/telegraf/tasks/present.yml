@@ -1,10 +1,10 @@
 ---
-- name: Check the meters, and make the configuration of {{ __telegraf.unit }}
+- name: Check the meters, and make the configuration of {{ __telegraf_this.unit }}
   joulelab.storage.telegraf_config:
     agent: "{{ __telegraf_agent }}"
     meters: "{{ __lab_meters }}"
-    pace: "{{ __telegraf.pace }}"
-    program: "{{ __telegraf.program }}"
+    pace: "{{ __telegraf_this.pace }}"
+    program: "{{ __telegraf_this.program }}"
     service: "{{ __telegraf_service }}"
   register: telegraf_checked
 

@@ -41,11 +41,11 @@ __telegraf_agents:
       buffer_points: "{{ telegraf_buffer_points }}"
       spool_hours: "{{ telegraf_collector_spool_hours }}"
       conditions_seconds: 0
-__telegraf: "{{ __telegraf_agents[__telegraf_agent] }}"
+__telegraf_this: "{{ __telegraf_agents[__telegraf_agent] }}"
 __telegraf_service:
   name: telegraf
-  home: "{{ __telegraf.home }}"
-  runtime_dir: "{{ __telegraf.runtime_dir }}"
+  home: "{{ __telegraf_this.home }}"
+  runtime_dir: "{{ __telegraf_this.runtime_dir }}"
   user: "{{ telegraf_user }}"
 
 # These need telegraf_checked, which present.yml registers.
@@ -57,12 +57,12 @@ __telegraf_group: "{{ telegraf_checked.host.group or telegraf_user }}"
 __telegraf_validate: "{{ telegraf_checked.program | quote | replace('%', '%%') }} config check --config %s"
 # The configuration refers to these.
 __telegraf_environment: >-
-  {{ __telegraf.environment | combine({'JOULELAB_HOME': telegraf_checked.host.home, 'JOULELAB_DOLLAR': '$',
+  {{ __telegraf_this.environment | combine({'JOULELAB_HOME': telegraf_checked.host.home, 'JOULELAB_DOLLAR': '$',
                                        'JOULELAB_PYTHON': telegraf_python or telegraf_checked.host.python}) }}
 
 # These need telegraf_host, which stop.yml registers. A collector that is also a node has one program and one account.
 __telegraf_is_last: >-
-  {{ telegraf_host.root and telegraf_host.units | select('match', 'joulelab-telegraf') | reject('==', __telegraf.unit) | list == [] }}
+  {{ telegraf_host.root and telegraf_host.units | select('match', 'joulelab-telegraf') | reject('==', __telegraf_this.unit) | list == [] }}
 __telegraf_keeps_spool: "{{ __telegraf_keep_spool | default(false) }}"
 __telegraf_program_pattern: "joulelab-telegraf-{{ '[0-9a-f]' * 12 }}"
 __telegraf_patterns: >-
