@@ -12,7 +12,7 @@ from ..._model.window import Window
 from .. import installed
 from ..columns import grouped
 from ..knobs import Knobs
-from . import edges, false_readings, overlaps, refresh, tails, timeline
+from . import edges, false_readings, refresh, tails, timeline
 from .clocks import Clocks
 from .observation import Member, Observation
 from .sample_files import Conditions
@@ -92,8 +92,8 @@ class Journals:
     def _charged_once(self, observations: list[Observation], meter: Meter) -> list[Observation]:
         """Runs that overlap become one system if they can, and are marked if they cannot."""
         runs = []
-        for group in overlaps.groups(observations):
-            if len(group) > 1 and overlaps.one_system(group):
+        for group in timeline.overlapping(observations):
+            if len(group) > 1 and timeline.one_system(group):
                 members = [member for item in group for member in item.members]
                 members.sort(key=lambda member: (member.window.node, member.window.disk or ""))
                 runs.append(self.place(sorted({node for item in group for node in item.nodes}), members, meter))
@@ -103,7 +103,7 @@ class Journals:
             runs += group
         others = [item for item in observations if item.window.type != "run"]
         for item in others:
-            item.overlaps = [run.window.run for run in runs if overlaps.overlap(item, run)] if item.clocked else []
+            item.overlaps = [run.window.run for run in runs if timeline.overlap(item, run)] if item.clocked else []
         return runs + others
 
     def _placed(self, samples: Samples) -> Iterator[Observation]:

@@ -1,4 +1,4 @@
-"""The windows under one meter in the order of time, each with the rests on either side."""
+"""The windows under one meter in the order of time, with the rests between them and their overlaps."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from ..._model.window import Window
 from ..libraries import np
 from .observation import Observation
 from .samples import Samples
+
+_NEGLIGIBLE = 0.02  # of the shorter of two windows
 
 
 @dataclass
@@ -68,3 +70,33 @@ def ramp_s(window: Window) -> float:
     """How long the workload ran before its window opened."""
     ramp = window.factors.get("ramp_time_s")
     return (ramp if isinstance(ramp, (int, float)) else 0.0) + (window.warm_up["seconds"] if window.warm_up else 0.0)
+
+
+def overlapping(observations: list[Observation]) -> list[list[Observation]]:
+    """The runs, in groups that overlap. A run that overlaps no other is a group of one."""
+    runs = [item for item in observations if item.window.type == "run"]
+    found = [[item] for item in runs if not (item.clocked and item.span)]
+    open_group: list[Observation] = []
+    for item in sorted((item for item in runs if item.clocked and item.span), key=lambda item: item.span or ()):
+        if open_group and overlap(max(open_group, key=lambda other: (other.span or (0, 0))[1]), item):
+            open_group.append(item)
+        else:
+            open_group = [item]
+            found.append(open_group)
+    return found
+
+
+def overlap(a: Observation, b: Observation) -> bool:
+    if not (a.clocked and b.clocked and a.span and b.span):
+        return False
+    shared_s = min(a.span[1], b.span[1]) - max(a.span[0], b.span[0])
+    shorter_s = min(a.span[1] - a.span[0], b.span[1] - b.span[0])
+    error_s = sum(item.window.timing_error_s or 0.0 for item in (a, b))
+    return shared_s > min(_NEGLIGIBLE * shorter_s + error_s, shorter_s / 2)
+
+
+def one_system(group: list[Observation]) -> bool:
+    """Whether different nodes or disks each did the same work, so that their sum is a run of one cell."""
+    windows = [member.window for item in group for member in item.members]
+    distinct = len({(window.node, window.disk) for window in windows}) == len(windows)
+    return distinct and all(window.factors == windows[0].factors for window in windows)

@@ -8,15 +8,16 @@ import io
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..._bundle.bundle import Bundle
-from ..._model.result import Row
+from ..._model.result import Document, Row
 from ..._system import files
-from .. import columns
+from .. import columns, metrics
+from ..advice import tuned
 from ..summary import Summary
-from . import short_table
 
+_SHORT_DIGITS = 4
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _EXACT = frozenset((type(None), str, int, bool))
 _WRITTEN_AS_THEY_ARE = frozenset((type(None), int, float))
@@ -37,7 +38,7 @@ def write(summary: Summary, directory: Path, check_mode: bool = False) -> bool:
     contents = {
         "runs.csv": _csv(rounded(summary.runs), columns.of_runs(factors, settings), settings),
         "summary.csv": _csv(document["cells"], columns.of_cells(factors), settings),
-        "summary-short.csv": _csv(*short_table.of(document), settings),
+        "summary-short.csv": _csv(*_short_table(document), settings),
         "summary.json": _json(document),
     }
     return save({directory / name: text.encode() for name, text in contents.items()}, check_mode)
@@ -92,3 +93,39 @@ def _field(value: Any) -> Any:
     if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))):
         return "'" + value  # a spreadsheet would run it
     return value
+
+
+def _short_table(document: Document) -> tuple[list[Row], list[str]]:
+    """The rows and columns that most readers want. With no cells, it has each setting's idle power."""
+    cells = tuned.confirming(document["cells"]) or document["cells"]
+    if not cells:
+        return _of_costs(document)
+    factors = [name for name in document["factors"] if name not in document["descriptions"]]
+    apart = ["bundle"] * (len(document["bundles"]) > 1) + ["node", "disk"]
+    for name in sorted(factors, key=lambda name: name != "workload"):
+        if len(columns.by(cells, [*apart, name])) > len(columns.by(cells, apart)):
+            apart.append(name)
+    units = list(dict.fromkeys((metrics.throughput(cell), metrics.efficiency(cell)) for cell in cells if cell["n"]))
+    figures = [*(speed for speed, _efficiency in units), "watts", "idle_watts"]
+    figures += [efficiency + end for _speed, efficiency in units for end in ("", "_low", "_high")] + ["confidence"]
+    about = [*columns.METER, *["shared_with"] * any(cell["shared_with"] for cell in cells), "n"]
+    rows = [cast(Row, {**cell, **{name: _short(cell[name]) for name in figures}}) for cell in cells]
+    return rows, [*apart, *about, *figures, "verdict"]
+
+
+def _of_costs(document: Document) -> tuple[list[Row], list[str]]:
+    amounts = ("idle_watts", "kwh_per_year", "money_per_year")
+    ends = {"": "value", "_low": "low", "_high": "high"}
+    rows = [
+        cast(Row, {**cost, **{n + end: _short((cost[n] or {}).get(key)) for n in amounts for end, key in ends.items()}})
+        for cost in document["costs"]
+    ]
+    names = ["bundle", "node", "disk", "setting", *columns.METER, "baselines"]
+    return rows, [*names, *(name + end for name in amounts for end in ends)]
+
+
+def _short(value: float | None) -> float | None:
+    if value is None:
+        return None
+    short = float(f"{value:.{_SHORT_DIGITS}g}")
+    return int(short) if short.is_integer() else short
