@@ -55,6 +55,8 @@ def defaults(name: str) -> UserMapping:
 def likely(word: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest known word, or else all of them."""
     words = {str(item).lower(): str(item) for item in known}
+    if not words:
+        return "There are none, so remove this."
     if (renamed := _RENAMED.get(str(word))) and renamed[0] in words:
         return renamed[1]
     near = difflib.get_close_matches(str(word).lower(), words, n=1)
@@ -83,6 +85,22 @@ class Document:
     def convert(self, keys: Keys, read: Callable[[Any], T], value: Any) -> T:
         with self.at(keys):
             return read(value)
+
+    def levels(self, keys: Keys, value: Any, read: Callable[[Any], Any] = lambda level: level) -> list[Any]:
+        """Reads the levels of a factor, which are written as one value or as a list."""
+        levels = [self.convert(keys, read, level) for level in as_list(value)]
+        if len(set(map(repr, levels))) < len(levels):
+            self.fail(keys, "the same value is listed twice. Remove one; use repetitions to repeat runs.")
+        return levels
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def combinations(factors: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    for levels in itertools.product(*factors.values()):
+        yield dict(zip(factors, levels, strict=True))
 
 
 def read_bytes(path: Path, most_mb: int = 1) -> bytes:

@@ -17,7 +17,7 @@ from .._meters import schema
 from .._meters.influx.database import Database, DatabaseError, RejectedPointsError, quote
 from .._workspace import Workspace
 from . import spools
-from .series import Points, Series
+from .series import Points, SampleFolder
 from .spans import Spans, attempt_dirs
 from .spools import Spool
 
@@ -46,7 +46,9 @@ class Collection:
             spool = Spool([*kept, spools.live_copy(self.workspace, "node", node)])
             folder, tags = self.bundle.conditions_dir(node), partial(schema.condition_tags, node)
             columns = ("quantity", "source")
-            self._fill(Series(folder, spans.of_node(node), "conditions", "value", ("node", node), columns, tags), spool)
+            self._fill(
+                SampleFolder(folder, spans.of_node(node), "conditions", "value", ("node", node), columns, tags), spool
+            )
             self._fill_meters(by_agent["node", node], spans, spool)
         for (agent, host), meters in by_agent.items():
             if agent == "collector":
@@ -60,10 +62,10 @@ class Collection:
         for meter in meters:
             folder, tags = self.bundle.samples_dir(meter.id), partial(schema.tags, meter)
             value, owner = schema.field_of(meter), ("meter", meter.id)
-            self._fill(Series(folder, spans.of_meter(meter), "power", value, owner, ("channel",), tags), spool)
+            self._fill(SampleFolder(folder, spans.of_meter(meter), "power", value, owner, ("channel",), tags), spool)
         self._replay(spool.other_lines)
 
-    def _fill(self, series: Series, spool: Spool) -> None:
+    def _fill(self, series: SampleFolder, spool: Spool) -> None:
         stored: Points = {}
         try:
             stored = {} if self._database_is_down else series.in_database(self.database)

@@ -21,7 +21,7 @@ _DAY_NS = 86400 * 10**9  # 3.x refuses a query over more than about three days
 
 
 @dataclass
-class Series:
+class SampleFolder:
     folder: Path
     spans: list[Span]
     measurement: str

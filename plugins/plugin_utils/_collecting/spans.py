@@ -1,4 +1,4 @@
-"""Which stretches of time a bundle wants samples for."""
+"""Which times a bundle wants samples for."""
 
 from __future__ import annotations
 

@@ -1,8 +1,10 @@
-"""An import description: the rules that its schema cannot state, and its values in plain units."""
+"""Reads an import description: the rules that its schema cannot state, its values in plain units, and its files."""
 
 from __future__ import annotations
 
+import glob
 import math
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from . import dates, logs
 
 _NO_FACTORS = ("node", "disk", "repetition", "start", "end", "seconds", "bytes", "operations")
 _ONLY_WITH_CLOCK = ("timezone", "start", "date", "date_order", "clock_offset", "powers", "joules")
+# A week at 10 Hz is six million rows, which leaves 177 bytes for each.
+LARGEST_BYTES = 2**30
 
 
 def load(path: Path) -> Document:
@@ -117,3 +121,25 @@ def _positive(value: object) -> float:
 def _signed(value: object) -> float:
     text = str(value).strip()
     return (-1 if text.startswith("-") else 1) * units.duration(re.sub(r"^[+-]", "", text))
+
+
+def find_files(folder: Path, patterns: str | list[str]) -> list[Path]:
+    """Returns the files for each name or wildcard, with run2 before run10."""
+    found: list[Path] = []
+    for pattern in map(os.path.expanduser, [patterns] if isinstance(patterns, str) else patterns):
+        names = [pattern] if (folder / pattern).is_file() else glob.glob(pattern, root_dir=folder, recursive=True)
+        paths = [folder / name for name in sorted(names, key=_natural) if (folder / name).is_file()]
+        if not paths:
+            raise JoulelabError(f"No file matches {folder / pattern}. Paths start at the description's folder.")
+        found += paths
+    for path in found:
+        if path.stat().st_size > LARGEST_BYTES:
+            raise JoulelabError(
+                f"{path} has {path.stat().st_size / 2**30:.2f} GiB, and the limit is {LARGEST_BYTES // 2**30} GiB. "
+                "Cut it to the time of the runs, or split it and name the parts with a wildcard."
+            )
+    return list(dict.fromkeys(found))
+
+
+def _natural(name: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)

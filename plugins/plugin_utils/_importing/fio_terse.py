@@ -20,7 +20,7 @@ _DISK_FIELDS = 9
 class _Line:
     version: str
     job: FioJob
-    shares: dict[str, float]  # by direction with any work: the job's percentage of its group's bandwidth
+    percents: dict[str, float]  # by direction with any work: the job's percentage of its group's bandwidth
     disks: list[list[str]]
 
 
@@ -52,7 +52,7 @@ def _line(match: re.Match[str]) -> _Line:
     if len(fields) < len(kinds) * width + _TOTALS_FIELDS:
         raise JoulelabError(f"The terse line of job {match[3]!r} is cut short. Use fio's output unedited.")
     job: FioJob = {"jobname": match[3], "groupid": int(match[4]), "error": int(match[5])}
-    shares = {}
+    percents = {}
     for position, kind in enumerate(kinds):
         part = fields[position * width : (position + 1) * width]
         points = dict(point.split("%=") for point in part[12:32])
@@ -60,15 +60,15 @@ def _line(match: re.Match[str]) -> _Line:
             "io_bytes": int(part[0]),  # in KiB, as in JSON without io_kbytes
             "iops": float(part[2]),
             "runtime": int(part[3]),
-            "clat": {"percentile": {share: int(value) for share, value in points.items()}},
+            "clat": {"percentile": {rank: int(value) for rank, value in points.items()}},
             "lat": {"mean": float(part[34])},
         }
         if int(part[0]):
-            shares[kind] = float(part[38].rstrip("%"))
+            percents[kind] = float(part[38].rstrip("%"))
     rest = fields[len(kinds) * width + _TOTALS_FIELDS :]
     disks = [rest[at - _DISK_FIELDS + 1 : at + 1] for at, cell in enumerate(rest) if cell.endswith("%")]
     counted = [disk for disk in disks if disk and all(cell.isdigit() for cell in disk[1:-1])]
-    return _Line(match[2] or "unknown", job, shares, counted)
+    return _Line(match[2] or "unknown", job, percents, counted)
 
 
 def _same_launch(lines: list[_Line], line: _Line, appended: bool | None) -> bool:
@@ -80,8 +80,12 @@ def _same_launch(lines: list[_Line], line: _Line, appended: bool | None) -> bool
     if line.disks and last.disks:  # every line of one report repeats the disks' counters; the last field is a rate
         return [disk[:5] for disk in line.disks] == [disk[:5] for disk in last.disks]
     group = [other for other in lines if other.job["groupid"] == line.job["groupid"]]
-    totals = [own + sum(other.shares.get(kind, 0) for other in group) for kind, own in line.shares.items() if own]
-    if totals and all(total < 115 for total in totals) and min(*line.shares.values(), *last.shares.values(), 100) < 90:
+    totals = [own + sum(other.percents.get(kind, 0) for other in group) for kind, own in line.percents.items() if own]
+    if (
+        totals
+        and all(total < 115 for total in totals)
+        and min(*line.percents.values(), *last.percents.values(), 100) < 90
+    ):
         return True
     if totals and min(totals) >= 115 and line.job["jobname"] == group[0].job["jobname"]:
         return False

@@ -116,7 +116,7 @@ def _latencies(section: str) -> FioPart:
         found["lat_ns"] = {"mean": float(mean[2]) * _NS[mean[1]]}
     if table := re.search(r" c?lat percentiles \(([num])sec\):\n((?: *\|.*\n)+)", section):
         points = re.findall(r"([\d.]+)th=\[ *(\d+)\]", table[2])
-        found["clat_ns"] = {"percentile": {share: int(value) * _NS[table[1]] for share, value in points}}
+        found["clat_ns"] = {"percentile": {rank: int(value) * _NS[table[1]] for rank, value in points}}
     return found
 
 

@@ -31,14 +31,14 @@ def add_baselines(log: Log, ledger: Ledger) -> None:
     channel = Channel(meter, CHANNEL, times, log.samples["value"].to_numpy(), may_be_off=True)
     logged = channel.stamps[channel.stamps <= times[-1]]
     longest_s = GAP_PERIODS * channel.step_s * 1.001
-    stretches = [own for own in _stretches(logged, longest_s, taken) if len(own) >= ENOUGH_READINGS]
-    if not stretches and not taken:
+    spans = [own for own in _unbroken(logged, longest_s, taken) if len(own) >= ENOUGH_READINGS]
+    if not spans and not taken:
         raise JoulelabError(
             f"The log never has {ENOUGH_READINGS} readings in a row without a gap, or its value stays the same for "
             "over a day. Record a longer one, and check that the meter still reports."
         )
-    part_s = max(sum(own[-1] - own[0] for own in stretches) / _PARTS, _READINGS * meter.spacing_s)
-    for own in stretches:
+    part_s = max(sum(own[-1] - own[0] for own in spans) / _PARTS, _READINGS * meter.spacing_s)
+    for own in spans:
         edges = np.linspace(own[0], own[-1], max(round((own[-1] - own[0]) / part_s), 1) + 1).tolist()
         for start, end in itertools.pairwise(edges):
             for node in meter.nodes:
@@ -47,7 +47,7 @@ def add_baselines(log: Log, ledger: Ledger) -> None:
                 ledger.add(Found(window, identity(node, start, end), "this log", together=together))
 
 
-def _stretches(times: np.ndarray, longest_s: float, taken: list[tuple[float, float]]) -> Iterator[np.ndarray]:
+def _unbroken(times: np.ndarray, longest_s: float, taken: list[tuple[float, float]]) -> Iterator[np.ndarray]:
     breaks = np.diff(times) > longest_s
     for start, end in taken:
         breaks[max(times.searchsorted(start, "right") - 1, 0) : times.searchsorted(end)] = True

@@ -15,13 +15,13 @@ from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.manifest import Manifest
 from ...module_utils._model.window import Window
 from .._documents import Document
-from . import description, fio_runs, idle_log, logs, meters, sources, store, table_runs
+from . import description, fio_runs, idle_log, logs, meters, store, table_runs
 from .meters import Log
 from .runs import UNNUMBERED, Found, Ledger, identity
 
 
 @dataclass
-class Outcome:
+class Imported:
     bundle: Path
     changed: bool = False
     runs: int = 0  # those that the bundle did not have yet
@@ -29,7 +29,7 @@ class Outcome:
     remarks: list[str] = field(default_factory=list)
 
 
-def run(source: Path, target: Path | None, results_dir: Path, check_only: bool = False) -> Outcome:
+def run(source: Path, target: Path | None, results_dir: Path, check_only: bool = False) -> Imported:
     document = description.load(source)
     name = str(document.data.get("name", source.stem))
     now = datetime.datetime.now(datetime.UTC)
@@ -63,16 +63,16 @@ def _unused(results_dir: Path, now: datetime.datetime, name: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def _import(document: Document, bundle: Bundle, check_only: bool) -> Outcome:
+def _import(document: Document, bundle: Bundle, check_only: bool) -> Imported:
     # Every file is found and weighed first, so that a missing or oversized one is refused at once.
     files: dict[tuple[str, int], list[Path]] = {}
     for section in ("runs", "meters"):
         for position, entry in enumerate(document.data[section]):
             with document.at([section, position]):
                 patterns = entry.get("fio") or entry.get("table") or entry.get("file", [])
-                files[section, position] = sources.find(document.path.parent, patterns)
+                files[section, position] = description.find_files(document.path.parent, patterns)
 
-    outcome, ledger = Outcome(bundle.path), Ledger(bundle.records())
+    outcome, ledger = Imported(bundle.path), Ledger(bundle.records())
     for position, entry in enumerate(document.data["runs"]):
         with document.at(["runs", position]):
             outcome.remarks += _add_runs(document, entry, files["runs", position], ledger, bundle)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,14 @@ import pandas as pd
 
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import OVERFLOW
-from . import dates, quantities, series, stated_units, table, times
-from .table import NO_READING, Table
+from . import dates, numbers, quantities, table, times
+from .table import NO_READING, Table, bare
 
 KINDS = ("watts", "volts", "amps", "joules")
+_NAMES_A_THING = re.compile(
+    r"entity|device|sensor|outlet|channel|socket|package|zone|domain|rail|host|node|meter|plug|topic|serial|field|"
+    r"metric|measurement|event|name|(^|[ _])(id|idx|index|ch|cpu|core|gpu|port|addr|address|units?)$"
+)
 
 
 def columns(entry: dict[str, Any]) -> list[str]:
@@ -37,7 +41,7 @@ def is_apparent(entry: dict[str, Any], rows: Table | None) -> bool:
         return False
     if rows is not None and isinstance(entry.get("watts"), dict):
         index = rows.index(entry["watts"]["column"])
-        units = [stated_units.of_column(rows, index, "watts"), *rows.sample(index)[:1]]
+        units = [quantities.unit_of(rows, index, "watts"), *rows.sample(index)[:1]]
         return any(unit.lower().endswith("va") for unit in units)
     return "volts" in entry
 
@@ -61,14 +65,14 @@ def read(path: Path, entry: dict[str, Any]) -> tuple[pd.Series, Table, list[str]
         raise JoulelabError(f"{path} has no rows of data below its header.")
     evenly = "start" in entry and "interval" in entry and "column" not in time
     when = [] if evenly else times.find(rows, time.get("column"), used)
-    labels = series.candidates(rows, [*used, *when])
+    labels = series_columns(rows, [*used, *when])
     rows.load([*used, *when, *labels], entry.get("where", {}), _marker_test(rows, when, used) if when else None)
     if evenly:
         moments = dates.instant(entry["start"], entry.get("timezone")) + np.arange(len(rows.lines)) * entry["interval"]
     else:
         _drop_remarks(rows, when[-1])
         moments = times.read(rows, when, entry, time)
-    series.refuse_several(rows, labels, moments, used[0], entry.get("decimal"))
+    refuse_several_series(rows, labels, moments, used[0], entry.get("decimal"))
     values = readings(rows, entry)
     samples = pd.Series(values, moments)
     # In a log of changes, a row with no reading ends the value before it.
@@ -137,3 +141,54 @@ def counter_step(samples: pd.Series, name: str) -> float | None:
             "the energy of each interval, give it as `watts` with a `scale`, and set `reading: mean`."
         )
     return float(steps[steps > 0].min()) if np.sum(steps == 0) > len(steps) / 10 and (steps > 0).any() else None
+
+
+def series_columns(table: Table, used: Collection[int]) -> list[int]:
+    """Returns the columns that could tell series apart, even if the file's head shows only one series."""
+    found = []
+    for index, name in enumerate(table.header):
+        cells = table.sample(index)
+        labels = sum(not re.fullmatch(r"[-+]?\d*[.,]\d+\D*", cell) for cell in cells) > len(cells) / 2
+        if index not in used and labels and (_NAMES_A_THING.search(bare(name)) or len(set(cells)) <= len(cells) / 2):
+            found.append(index)
+    return sorted(found, key=lambda index: not _NAMES_A_THING.search(bare(table.header[index])))
+
+
+def refuse_several_series(
+    table: Table, indexes: list[int], times: np.ndarray, reading: int, decimal: str | None, runs: int = 1
+) -> None:
+    """Refuses rows of several things, such as outlets, which would be averaged into one.
+
+    Rows with no clock come in `runs` groups, and their `times` are their positions.
+    """
+    for index in indexes:
+        order = np.argsort(times, kind="stable")
+        codes, labels = pd.factorize(np.array(table.cells[index], dtype=object)[order])
+        if not 1 < len(labels) <= len(codes) / runs / 2:
+            continue
+        # A state, such as idle or busy, lasts for many rows. Series take turns.
+        switches, others = np.count_nonzero(np.diff(codes)), len(codes) - np.bincount(codes).max()
+        named = bool(_NAMES_A_THING.search(bare(table.header[index])))
+        if any(re.search(r"[^\W\d]|[:.].*[:.]", label) for label in labels):
+            certain = named and switches >= max(others / 2, len(labels) + 1)
+            likely = switches >= max(others / 2, len(codes) / 10, len(labels) + 1)
+        else:  # a measured number wavers too, but not in every row
+            likely = switches >= 0.9 * (len(codes) - 1) and len(labels) ** 2 <= len(codes) / runs
+            certain = named and ((likely and len(labels) < 10) or _crowded(times[order], codes))
+        if certain or (likely and _levels_differ(numbers.read(table, reading, decimal)[0][order], codes)):
+            name, choices = table.header[index], [label or "(empty)" for label in labels[:12]]
+            raise JoulelabError(
+                f"{table.path} holds {len(labels)} series, told apart by {name!r}: {', '.join(choices)}"
+                f"{', ...' if len(labels) > 12 else ''}. Choose one with `where: {{{name}: {choices[0]}}}`."
+            )
+
+
+def _crowded(times: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether rows with different labels come at nearly the same moment, as when a logger polls them in turn."""
+    own = np.diff(times[codes == np.bincount(codes).argmax()])
+    return bool(np.quantile(np.diff(times)[np.diff(codes) != 0], 0.25) < 0.1 * np.quantile(own, 0.25))
+
+
+def _levels_differ(values: np.ndarray, codes: np.ndarray) -> bool:
+    levels = pd.Series(values).groupby(codes).median().dropna()
+    return bool(levels.max() - levels.min() > 0.1 * levels.abs().max())

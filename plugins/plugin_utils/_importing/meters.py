@@ -15,9 +15,9 @@ from ...module_utils._analysis.energy import glitches
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import Meter
 from ...module_utils._model.window import Window
-from . import alignment, keyed, logs, quantities
-from .runs import Ledger
-from .table import folded
+from . import alignment, logs, quantities, table, table_runs
+from .runs import UNNUMBERED, Found, Ledger, identity
+from .table import Table, folded
 
 CHANNEL = "total"
 
@@ -40,7 +40,7 @@ def _declare(entry: dict[str, Any], nodes: list[str], **more: Any) -> Meter:
         origin=entry.get("origin", "measured"),
         disk=entry.get("disk"),
         accuracy=entry.get("accuracy"),
-        resolution_w=entry.get("resolution_w", entry.get("resolution")),
+        resolution_w=entry.get("resolution_w"),
         **{"reading": "counter" if "joules" in entry else entry.get("reading", "instant"), **more},
     )
 
@@ -77,7 +77,7 @@ def constant(entry: dict[str, Any], windows: list[Window]) -> Log:
 def by_key(entry: dict[str, Any], files: list[Path], runs: dict[str, Any], ledger: Ledger) -> list[Log]:
     """One meter for each node, since the same instrument served them in turn."""
     nodes = nodes_of(entry, list(ledger.known.values()))
-    frames, tables, remarks = zip(*(keyed.read(path, entry, runs, ledger) for path in files), strict=True)
+    frames, tables, remarks = zip(*(_read_keyed(path, entry, runs, ledger) for path in files), strict=True)
     period = {"period_s": entry.get("period", entry["interval"]), "interval_s": entry["interval"]}
     apparent = logs.is_apparent(entry, tables[0])
     found = [
@@ -110,16 +110,14 @@ def by_clock(entry: dict[str, Any], files: list[Path], windows: list[Window]) ->
             "`timezone`. fio's terse output has none, nor its JSON before 2.12: for those, give the meter constant "
             "`watts` and no `file`."
         )
-    series, remarks, apparent = [], [], False
+    series, remarks, apparent, wrap_j = [], [], False, None
     for path in files:
         own, rows, own_remarks = logs.read(path, entry)
         series.append(own)
         remarks += own_remarks
         apparent = logs.is_apparent(entry, rows)
         if "wraps_at" in entry:
-            entry["wrap_joules"] = entry["wraps_at"] * quantities.scale(
-                rows, "joules", entry["joules"], entry.get("decimal")
-            )
+            wrap_j = entry["wraps_at"] * quantities.scale(rows, "joules", entry["joules"], entry.get("decimal"))
         del rows  # its cells are most of the memory
     name = ", ".join(path.name for path in files)
     _refuse_side_by_side(series, files)
@@ -136,7 +134,7 @@ def by_clock(entry: dict[str, Any], files: list[Path], windows: list[Window]) ->
     middles, watts = times, np.where(sound, values, np.nan)
     if "joules" in entry:
         meter.resolution_j = logs.counter_step(samples, name)
-        meter.channels = {CHANNEL: entry.get("wrap_joules")}
+        meter.channels = {CHANNEL: wrap_j}
         rises, steps = np.diff(values[sound]), np.diff(times[sound])
         usable = (rises >= 0) & (np.roll(rises, 1) >= 0)  # after a fall, the next step may only be the way back
         middles, watts = (times[sound][1:] - steps / 2)[usable], (rises / steps)[usable]
@@ -169,3 +167,54 @@ def _refuse_side_by_side(series: list[pd.Series], files: list[Path]) -> None:
                 f"{one.name} and {other.name} have different rows for the same time, so they are not parts of one "
                 "log. Give each a meter of its own."
             )
+
+
+def _read_keyed(
+    path: Path, entry: dict[str, Any], runs: dict[str, Any], ledger: Ledger
+) -> tuple[pd.DataFrame, Table, list[str]]:
+    """Reads samples with no clock, and gives each to the run with the same key. `runs` describes the table of runs."""
+    idle = entry.get("idle", {})
+    time = entry.get("time", {})
+    names = [*logs.columns(entry), *runs["key"], *idle, *([time["column"]] if "column" in time else [])]
+    rows = table.find(path, names, entry.get("columns"))
+    place = {name: runs[name] for name in ("node", "disk")} if idle else {}
+    used = [rows.index(name) for name in names + quantities.columns(place.values())]
+    labels = logs.series_columns(rows, used)
+    rows.load([*used, *labels], entry.get("where", {}))
+
+    codes, keys = pd.factorize(pd.Series(table_runs.keys(rows, runs)))
+    logs.refuse_several_series(rows, labels, np.arange(len(codes)), used[0], entry.get("decimal"), len(keys))
+    frame = pd.DataFrame({"key": codes, "value": logs.readings(rows, entry)})
+    remarks = logs.left_out(rows, frame["value"].to_numpy())
+    if "column" in time:
+        frame["time"] = quantities.amounts(rows, "seconds", time, entry.get("decimal"))
+        frame = frame.drop_duplicates(["key", "time", "value"])
+    else:
+        frame["time"] = frame.groupby("key").cumcount() * entry["interval"]
+
+    places = {name: quantities.labels(rows, quantity) for name, quantity in place.items()}
+    windows, strays = {}, []
+    for code, group in frame.groupby("key"):
+        row, mark = group.index[0], identity(keys[code])
+        if idle and all(folded(rows.cells[rows.index(name)][row]) == folded(value) for name, value in idle.items()):
+            seconds = round(float(group["time"].max()) + entry["interval"], 6)
+            window = Window("idle", 0, str(places["node"][row]), str(places["disk"][row]), seconds=seconds)
+            window.repetition = UNNUMBERED
+            windows[code] = ledger.add(Found(window, mark, f"{path}, line {rows.lines[row]}"))
+        elif mark in ledger.known:
+            windows[code] = ledger.known[mark]
+        else:
+            strays.append(f"line {rows.lines[row]} ({', '.join(keys[code])})")
+    if not windows:
+        raise JoulelabError(f"{path}: no row has the key of a run, not even {strays[0]}. Compare it with the table's.")
+    if strays:
+        remarks.append(f"{path.name}: {len(strays)} key(s) belong to no run and were passed over, such as {strays[0]}.")
+    frame = frame[frame["key"].isin(list(windows))].dropna()
+    return (
+        frame.assign(
+            run=frame["key"].map({code: window.run for code, window in windows.items()}),
+            node=frame["key"].map({code: window.node for code, window in windows.items()}),
+        ).drop(columns="key"),
+        rows,
+        remarks,
+    )

@@ -18,7 +18,6 @@ from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import ImportedLog
 from ...module_utils._model.window import JournalRecord
 from ...module_utils._system import files
-from . import sources
 from .meters import CHANNEL, Log
 from .runs import READER, Found
 
@@ -106,10 +105,15 @@ def _part(samples: pd.DataFrame, originals: list[Path]) -> ImportedLog:
     axis = "run" if "run" in samples else "time"
     return {
         "file": hashlib.sha256(samples.to_numpy().tobytes()).hexdigest()[:16] + ".csv.gz",
-        "sources": sorted(map(sources.digest, originals)),
+        "sources": sorted(map(_digest, originals)),
         "axis": axis,
         "span": [float(samples[axis].min()), float(samples[axis].max())],
     }
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _supersedes(new: ImportedLog, old: ImportedLog) -> bool:

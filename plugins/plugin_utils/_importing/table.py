@@ -11,9 +11,10 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TextIO
 
 from ...module_utils._model.errors import JoulelabError
-from . import pairs, sources
+from .._documents import encoding_of
 
 _HEAD_LINES = 300
 # A semicolon comes first so that a lone column keeps its decimal commas. Spaces are tried when all else fails.
@@ -24,6 +25,16 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|average|avg|mean|median)\W*", re.IGN
 _DIGIT = re.compile(r"\d")
 _NUMBER_START = re.compile(r"[-+.]?\d")
 NO_READING = re.compile(r"[-?]*|[+-]?(nan|inf|infinity)|n/?a|null|none|unknown|unavailable|ol|#\S+", re.IGNORECASE)
+_KEY = r"[^\W\d][\w./-]*(?: ?[(\[][^()\[\]]*[)\]])?"
+_VALUE_END = re.compile(r"[;|\t]|,(?!\d+(?:$|[;|\s]))")  # a comma before a value's last digits is a decimal mark
+
+
+def open_text(path: Path) -> TextIO:
+    """Opens a user's text file in its own encoding."""
+    with path.open("rb") as stream:
+        if stream.read(4).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+            raise JoulelabError(f"{path} is a workbook or an archive. Save it as CSV, or unpack it.")
+    return path.open(encoding=encoding_of(path))
 
 
 def normalized(text: str) -> str:
@@ -141,7 +152,7 @@ class Table:
 
     def _filled_rows(self) -> Iterator[tuple[int, list[str], bool]]:
         line, held = self.header_line, None
-        with sources.open_text(self.path) as stream:
+        with open_text(self.path) as stream:
             try:
                 rows = self.split(itertools.islice(stream, self.header_line, None))
                 for line, row in enumerate(rows, self.header_line + 1):
@@ -160,7 +171,7 @@ class Table:
 
 def find(path: Path, names: Iterable[object], columns: list[str] | None = None) -> Table:
     """The header is the row that has all of `names`. `columns` stands in for it in a file that has none."""
-    with sources.open_text(path) as stream:
+    with open_text(path) as stream:
         lines = [line[:20_000].replace("\0", "") for line in itertools.islice(stream, _HEAD_LINES)]
     if not "".join(lines).strip():
         raise JoulelabError(f"{path} is empty. Export it again.")
@@ -199,7 +210,7 @@ def _is_numbered(rows: list[list[str]], width: int) -> bool:
 
 def _of_pairs(path: Path, lines: list[str], names: list[str]) -> Table | None:
     """The table, if the wanted names stand in the rows themselves."""
-    splitter = pairs.Splitter(names)
+    splitter = _PairSplitter(names)
     filled = [line for line in lines if line.strip()]
     records = [
         record
@@ -251,3 +262,30 @@ def _fits(row: list[str], rows: list[list[str]]) -> bool:
     # A row with a separator has two cells, even if the second is empty.
     widths = sorted(max(len(_trimmed(other)), min(2, len(other))) for other in rows[-9:] if any(other))
     return bool(widths) and 2 * len(row) >= widths[len(widths) // 2] >= min(2, len(_trimmed(row)))
+
+
+class _PairSplitter:
+    """Splits a row that names its own values: `time=12:00:00 power=20.1` or `12:00:00,power,20.1`."""
+
+    def __init__(self, names: list[str]) -> None:
+        """`names` are the columns that are wanted, which may have spaces in them."""
+        keys = "|".join([*(rf"{re.escape(name)}(?: ?[(\[][^()\[\]]*[)\]])?" for name in names), _KEY])
+        self._key = re.compile(rf'(?:^|(?<=[\s,;|{{]))"?({keys})"?\s*[=:]\s*', re.IGNORECASE)
+
+    def __call__(self, line: str) -> dict[str, str]:
+        """The values by name. Whatever comes before the first name is the time."""
+        first, *rest = self._key.split(line.strip())
+        if rest:
+            values = (_VALUE_END.split(value)[0].strip(' "}') for value in rest[1::2])
+            found = dict(zip(rest[::2], values, strict=True))
+        else:
+            first, found = _alternating(line.strip())
+        first = " ".join(re.sub(r"[;|\t\[\]{]|,(?!\d{1,6}\W*$)", " ", first).split()).removesuffix(" -")
+        return {"time stamp": first, **found} if first else found
+
+
+def _alternating(line: str) -> tuple[str, dict[str, str]]:
+    separator = next((mark for mark in ";\t|," if mark in line), None)
+    cells = [cell.strip(' "') for cell in line.split(separator)]
+    named = [at for at, cell in enumerate(cells[:-1]) if cell[:1].isalpha() and not cells[at + 1][:1].isalpha()]
+    return " ".join(cells[: named[0]]) if named else "", {cells[at]: cells[at + 1] for at in named}

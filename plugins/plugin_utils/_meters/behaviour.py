@@ -60,13 +60,13 @@ def doubts(meter: Meter, channels: dict[str, Series]) -> list[str]:
 
 
 @dataclass
-class Response:
+class BurstResponse:
     rest_w: float
     busy_w: float
     lag_s: float | None  # until half of the rise shows; None if the meter did not rise
 
 
-def response(watts: Series, rest: float, start: float, end: float) -> Response | None:
+def response(watts: Series, rest: float, start: float, end: float) -> BurstResponse | None:
     """To a load from `start` to `end`, after a pause from `rest`. None with too few samples."""
     before = [value for time, value in watts if (rest + start) / 2 <= time < start]
     during = [value for time, value in watts if start + (end - start) * 2 / 3 <= time <= end]
@@ -74,7 +74,7 @@ def response(watts: Series, rest: float, start: float, end: float) -> Response |
         return None
     low, high = median(before), median(during)
     if high - low <= max(0.03 * abs(low), 3 * pstdev(before)):
-        return Response(low, high, None)
-    return Response(
+        return BurstResponse(low, high, None)
+    return BurstResponse(
         low, high, next(time for time, value in watts if time >= start and value > (low + high) / 2) - start
     )

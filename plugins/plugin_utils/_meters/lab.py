@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils._model.errors import JoulelabError
+from ...module_utils._model.errors import JoulelabError, UnsupportedError
 from ...module_utils._model.maps import UserMapping
 from ...module_utils._provision.sensors import Sensors
-from . import auto, catalog, parts
+from . import catalog, parts
 from .keys import Entry, unknown
 from .source import Source
+from .types import hwmon
+
+_SLOWEST_S = 10
 
 
 def entries(raw: Any, node: str | None) -> list[Entry]:
@@ -30,7 +33,7 @@ def _built(
     for entry in selection:
         with catalog.about(entry, node):
             if entry["type"] == "auto" and node and sensors:
-                yield from auto.expand(entry, node, collector, sensors)
+                yield from _expand_auto(entry, node, collector, sensors)
             else:
                 yield catalog.build(entry, node, collector, sensors)
 
@@ -89,3 +92,43 @@ def on_collector(meters_by_node: Mapping[str, list[UserMapping]], shared: Any, c
     for node, raw in meters_by_node.items():
         sources += _on_network(raw, node, collector)
     return sources
+
+
+def _candidates(sensors: Sensors) -> dict[str, dict[str, Any]]:
+    chips = {f"{c['name']}-{c['device']}": c for c in hwmon.known_chips(sensors)}
+    return {
+        "rapl": {"type": "rapl"},
+        "dram": {"type": "rapl", "zones": ["dram"]},
+        **{name: {"type": "hwmon", "chip": chip["name"], "device": chip["device"]} for name, chip in chips.items()},
+        **{name: {"type": name} for name in ("pmic", "battery", "ipmi")},
+    }
+
+
+def _expand_auto(entry: Entry, node: str, collector: str, sensors: Sensors) -> list[Source]:
+    """Builds a source for each usable sensor. The first takes the entry's name, and the others add their own to it."""
+    found: list[Source] = []
+    obstacles = []
+
+    def build(name: str, keys: dict[str, Any]) -> Source:
+        common = {key: entry[key] for key in ("interval", "accuracy")}
+        return catalog.build(catalog.checked({"name": name, **keys}) | common, node, collector, sensors)
+
+    for suffix, keys in _candidates(sensors).items():
+        try:
+            source = build(f"{entry['name']}-{suffix}" if found else entry["name"], keys)
+        except UnsupportedError:
+            continue
+        except JoulelabError as error:
+            obstacles.append(f"{suffix}: {error}")
+            continue
+        if (source.meter.period_s or 0) > _SLOWEST_S:
+            obstacles.append(f"{suffix}: it has a new value only every {source.meter.period_s:g} s.")
+        else:
+            found.append(source)
+    if not found and entry["fallback"]:
+        found.append(build(entry["name"], {"type": entry["fallback"]}))
+    if not found:
+        advice = "Name a meter for it, or accept an estimate with `fallback: estimate`."
+        raise JoulelabError(" ".join(["found no usable power sensor.", *obstacles, advice]))
+    found[0].warnings += [f"Not used on {node}: {obstacle}" for obstacle in obstacles]
+    return found

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import re
+from collections.abc import Mapping
+
 from ...module_utils._knobs.registry import KNOBS
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Workload
@@ -12,8 +16,10 @@ from ...module_utils._model.tuning import Tuning
 from ...module_utils._targets import standby
 from ...module_utils._workloads import registry
 from .._documents import likely
-from . import network, obstacles, resting, settings, trial, tunable
+from . import network, settings, trial, tunable
 from .experiment import check_size
+
+_TRACED = re.compile(rb"(?m) (?:read|write) (\d+) (\d+)$")
 
 
 def add_nodes(plan: Plan, lab: Lab) -> None:
@@ -28,18 +34,18 @@ def add_nodes(plan: Plan, lab: Lab) -> None:
         _require_all(plan, lab, planned)
     if plan.experiment.network and not planned:
         _add_network(plan, lab, plan.experiment.network)
-    for circle in [] if plan.experiment.network else lab.sharing():
-        here = [node for node in circle if node in lab.nodes and node not in plan.settings]
-        away = [node for node in circle if node in lab.unreachable and node not in plan.settings]
+    for sharing in [] if plan.experiment.network else lab.sharing():
+        here = [node for node in sharing if node in lab.nodes and node not in plan.settings]
+        away = [node for node in sharing if node in lab.unreachable and node not in plan.settings]
         plan.absent.update(dict.fromkeys(away, "it could not be reached, or failed to be set up"))
         if away:
             plan.absent.update(dict.fromkeys(here, f"it shares a meter with {away[0]}, which is away"))
-        elif here and planned.intersection(circle):
+        elif here and planned.intersection(sharing):
             for node in here:
                 plan.skip(node, "everything", "it shares a meter with nodes that began this sweep without it")
         elif here:
             # With some of a meter's nodes left out by --limit, the meter does not show a whole system.
-            mode = None if len(circle) == 1 else plan.experiment.shared_meters if here == circle else "turns"
+            mode = None if len(sharing) == 1 else plan.experiment.shared_meters if here == sharing else "turns"
             _add_group(plan, lab, here, mode)
     if not plan.groups:
         reasons = [f"{item['node']}: {item['what']}: {item['reason']}" for item in plan.skipped]
@@ -130,7 +136,7 @@ def _cells_of(plan: Plan, name: str, lab: Lab, turns: int) -> list[tuple[str | N
     experiment, node, known = plan.experiment, lab.nodes[name], plan.settings.setdefault(name, {})
     disks: list[str | None] = [disk for disk in node["disks"] if disk in (experiment.disks or [disk])]
     places = [disks if registry.demand(workload).uses_disk else [None] for workload in experiment.workloads]
-    places = places or [disks if resting.on_disks(experiment) else [None]]
+    places = places or [disks if any(KNOBS[key].per_disk for key in experiment.levels) else [None]]
     offered = {}
     used = list(dict.fromkeys(disk for each in places for disk in each))
     if experiment.budget_s:
@@ -162,9 +168,9 @@ def _cells_of(plan: Plan, name: str, lab: Lab, turns: int) -> list[tuple[str | N
         for disk in places[index]:
             remote = is_remote(workload.factors)
             refused = (
-                network.obstacle(workload, plan, lab)
+                _obstacle_on_clients(workload, plan, lab)
                 if remote
-                else obstacles.refused_io(workload, experiment.files, node, disk)
+                else _refused_io(workload, experiment.files, node, disk)
             )
             if obstacle := _obstacle(workload, node, disk) or refused:
                 plan.skip(name, f"workload {workload.factors['workload']}", obstacle)
@@ -174,6 +180,18 @@ def _cells_of(plan: Plan, name: str, lab: Lab, turns: int) -> list[tuple[str | N
                     plan.skip(name, label, "affinity confines the workload, which over the network runs on the clients")
                 cells += [(disk, label, index) for label in kept[disk] if label not in confined]
     return cells
+
+
+def _obstacle_on_clients(workload: Workload, plan: Plan, lab: Lab) -> str | None:
+    if "fragment_bytes" in workload.factors:
+        return "a client cannot see how a file lies on the server's disk"
+    for client in lab.clients[: network.hosts(workload)]:
+        node = lab.nodes[client]
+        for program in (program for program in workload.details.get("needs", []) if program not in node["programs"]):
+            return f"it needs the program {program}; install it on {client}"
+        if refused := _refused_io(workload, plan.experiment.files, node, None):
+            return f"on {client}, {refused}"
+    return None
 
 
 def _obstacle(workload: Workload, node: NodeFacts, disk: str | None) -> str | None:
@@ -187,4 +205,33 @@ def _obstacle(workload: Workload, node: NodeFacts, disk: str | None) -> str | No
             return "standby needs root; set joulelab_become: true"
         if "hdparm" not in node["programs"]:
             return "standby needs the program hdparm; install it on the node"
+    return None
+
+
+def _unit_bytes(workload: Workload, files: Mapping[str, bytes]) -> int:
+    """What every request's offset and length are multiples of."""
+    unit = int(workload.factors.get("bs_bytes", 0))
+    for log in workload.details.get("logs", []):
+        for request in _TRACED.finditer(files[log]):
+            unit = math.gcd(unit, int(request[1]), int(request[2]))
+    return unit
+
+
+def _refused_io(workload: Workload, files: Mapping[str, bytes], node: NodeFacts, disk: str | None) -> str | None:
+    """Says why the kernel or the disk would refuse the workload's requests, if it would."""
+    if workload.kind == "command":  # its factors mean what its program makes of them
+        return None
+    engines = {each.get("ioengine") for each in (workload.factors, *workload.details.get("jobs", []))}
+    if "io_uring" in engines and (error := node["kernel"].get("io_uring_error")):
+        return (
+            f"the kernel refuses io_uring ({error}). Use libaio, or where that sysctl has turned it off, as on EL9, "
+            "run provision.yml with kernel_sysctls: {kernel.io_uring_disabled: 0}"
+        )
+    sector = node["disks"].get(disk or "", {}).get("logical_block_bytes") or 0
+    # The experiment's own check has seen to sectors of 512 bytes.
+    if sector > 512 and workload.factors.get("direct") and (unit := _unit_bytes(workload, files)) % sector:
+        return (
+            f"disk {disk} has sectors of {sector} bytes, and takes no direct requests in multiples of {unit}. "
+            "Use whole sectors, or set 'direct: false'"
+        )
     return None

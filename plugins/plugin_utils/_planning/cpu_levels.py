@@ -10,8 +10,7 @@ from ...module_utils._knobs.cpu.knob import CURRENT, cpu_list, frequency_word
 from ...module_utils._model import units
 from ...module_utils._model.cpu import CpuLevel
 from ...module_utils._model.errors import JoulelabError
-from .._documents import Document, Keys, schema_named
-from . import levels
+from .._documents import Document, Keys, combinations, schema_named
 
 _NOT_FACTORS = ("name", "daemon", "tunables")
 
@@ -41,7 +40,7 @@ def expand(document: Document) -> list[CpuLevel]:
     for place, entry, factors in _entries(document):
         if "daemon" in entry and (factors.get("governor") != ["userspace"] or "frequency" in factors):
             document.fail([*place, "daemon"], "a frequency daemon needs 'governor: userspace' and no frequency.")
-        for chosen in levels.combine(factors):
+        for chosen in combinations(factors):
             many = [key for key in chosen if len(factors[key]) > 1 or _is_left_to_the_node(chosen[key])]
             shown = many if "name" in entry else list(chosen)
             words = [entry["name"]] if "name" in entry else []
@@ -64,13 +63,13 @@ def _factors(document: Document, place: Keys, entry: dict[str, Any]) -> dict[str
     factors = {}
     for key, value in entry.items():
         if key == "frequency":
-            groups = levels.read(document, [*place, key], value, _frequencies)
+            groups = document.levels([*place, key], value, _frequencies)
             factors[key] = [frequency for group in groups for frequency in group]
         elif key not in _NOT_FACTORS:
             convert: Any = bool if key in ("boost", "smt") else lambda level: level
-            factors[key] = levels.read(document, [*place, key], value, convert)
+            factors[key] = document.levels([*place, key], value, convert)
     for name, value in entry.get("tunables", {}).items():
-        factors[f"tunables.{name}"] = levels.read(document, [*place, "tunables", name], value)
+        factors[f"tunables.{name}"] = document.levels([*place, "tunables", name], value)
     return factors
 
 

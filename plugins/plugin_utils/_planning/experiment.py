@@ -16,7 +16,7 @@ from ...module_utils._model.maps import UserMapping
 from .. import _documents
 from .._documents import Document
 from .._paths import COLLECTION_ROOT, user_path
-from . import cpu_levels, goals, levels, resting, routes, workloads
+from . import cpu_levels, goals, shares, workloads
 from .shares import Inventory
 
 MAX_RUNS = 1_000_000
@@ -75,13 +75,13 @@ def load(
     for workload in experiment.workloads if "disk_write_speed" in written else ():
         workload.details = {**workload.details, "disk_write_bytes_per_s": speed}
     if not has_work:
-        resting.check(document, experiment)
+        _check_without_workloads(document, experiment)
     if "goal" in data:
         experiment.goal = goals.of_experiment(document, experiment)
     if inventory:
-        routes.add(document, experiment, inventory)
+        shares.add_connections(document, experiment, inventory)
     else:
-        routes.check(document)
+        shares.check_connections(document)
     check_size(len(experiment.workloads))
     return experiment
 
@@ -153,7 +153,7 @@ def _settings(document: Document) -> dict[str, list[Any]]:
 def _levels(document: Document, keys: _documents.Keys, knob: Knob, written: Any) -> list[Any]:
     if written in (None, []):
         document.fail(keys, "this has no value. Give one, or a list of them.")
-    return levels.read(document, keys, written, lambda level: level if level == "current" else knob.parse(level))
+    return document.levels(keys, written, lambda level: level if level == "current" else knob.parse(level))
 
 
 def _files(document: Document) -> dict[str, bytes]:
@@ -166,3 +166,22 @@ def _files(document: Document) -> dict[str, bytes]:
             document.fail(["files", index], f"there is no file {path}. Paths start at the experiment's folder.")
         files[path.name] = path.read_bytes()
     return files
+
+
+def _check_without_workloads(document: Document, experiment: Experiment) -> None:
+    """Refuses what cannot be measured when every run is an idle baseline."""
+    if not experiment.idle_s:
+        document.fail(["idle"], "with no workloads, only idle power is measured. Give `idle` a length, or add some.")
+    if experiment.budget_s:
+        document.fail([], "a tuning needs `workloads`. To compare settings at rest, give this file to sweep.yml.")
+    if experiment.adaptive:
+        key = "find" if "find" in document.data else "repetitions"
+        document.fail([key], "this goes by efficiency, which takes `workloads`. Give a plain number of repetitions.")
+    for key in experiment.levels:
+        if not KNOBS[key].changes_idle:
+            document.fail(
+                ["settings", key], f"{key} does nothing while the machine idles. Remove it, or add workloads."
+            )
+    for key in ("max_throughput_loss", "max_latency"):
+        if key in document.data.get("goal", {}):
+            document.fail(["goal", key], "with no workloads, nothing could show this. Remove it, or add some.")

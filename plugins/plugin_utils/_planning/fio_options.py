@@ -162,7 +162,7 @@ ALLOWED: dict[str, Reader] = {
     "file_service_type": values.with_numbers("random roundrobin sequential zipf pareto normal gauss"),
     "steadystate": values.with_numbers("iops iops_slope bw bw_slope"),
     "numa_mem_policy": values.with_numbers("default prefer bind interleave local"),
-    **_each("size io_size offset offset_increment", values.size_or_share),
+    **_each("size io_size offset offset_increment", values.size_or_percent),
     **_each("ba rate rate_min rate_iops rate_iops_min", values.by_direction(values.size)),
     **_each("buffer_pattern verify_pattern", values.pattern),
     **_each("cpus_allowed numa_cpu_nodes latency_percentile cmdprio_bssplit", values.numbers),

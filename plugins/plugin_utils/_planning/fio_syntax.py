@@ -15,7 +15,7 @@ _MAX_LINES = 20_000
 _MAX_DEPTH = 8
 
 
-class Line(NamedTuple):
+class JobLine(NamedTuple):
     path: Path
     number: int
     text: str  # without its comment
@@ -27,8 +27,8 @@ class Line(NamedTuple):
 
 @dataclass
 class Section:
-    heading: Line
-    lines: list[Line] = field(default_factory=list)
+    heading: JobLine
+    lines: list[JobLine] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -66,15 +66,15 @@ def read(path: Path) -> JobFile:
     return found
 
 
-def _include(line: Line) -> str | None:
+def _include(line: JobLine) -> str | None:
     match = re.fullmatch(r"include\s+(.+)", line.text, re.IGNORECASE)
     return match[1] if match else None
 
 
-def _lines(path: Path, sources: dict[Path, bytes], within: list[Line]) -> Iterator[Line]:
+def _lines(path: Path, sources: dict[Path, bytes], within: list[JobLine]) -> Iterator[JobLine]:
     """`within` are the includes that led here."""
     for number, written in enumerate(re.split(r"\r\n|\r|\n", _text(path, sources, within)), 1):
-        line = Line(path, number, re.split(r"[;#]", written, maxsplit=1)[0].strip())
+        line = JobLine(path, number, re.split(r"[;#]", written, maxsplit=1)[0].strip())
         if line.text or within:  # an included file's blank lines count towards the limit too
             yield line if line.text else within[-1]
         if name := _include(line):
@@ -83,7 +83,7 @@ def _lines(path: Path, sources: dict[Path, bytes], within: list[Line]) -> Iterat
             yield from _lines(path.parent / name, sources, [*within, line])
 
 
-def _text(path: Path, sources: dict[Path, bytes], within: list[Line]) -> str:
+def _text(path: Path, sources: dict[Path, bytes], within: list[JobLine]) -> str:
     try:
         if not path.is_file():
             raise JoulelabError(f"there is no file {path}. Paths start at the folder of the file that names them.")

@@ -71,7 +71,7 @@ def number(least: int, most: int) -> Reader:
     return read
 
 
-def size_or_share(text: str, base: int) -> str:
+def size_or_percent(text: str, base: int) -> str:
     return f"{number(0, 100)(text[:-1], base)}%" if text.endswith("%") else size(text, base)
 
 
@@ -93,9 +93,11 @@ def request_size(text: str, base: int) -> str:
 
 def size_split(text: str, base: int) -> str:
     entries = [entry.partition("/")[::2] for entry in text.split(":")]
-    plain = ":".join(f"{request_size(its, base)}/{share and number(0, 100)(share, base)}" for its, share in entries)
-    shares = [share for _size, share in pace.split(plain)]
-    if min(shares) < 0 or round(sum(shares)) != 100:
+    plain = ":".join(
+        f"{request_size(its, base)}/{percent and number(0, 100)(percent, base)}" for its, percent in entries
+    )
+    percents = [percent for _size, percent in pace.split(plain)]
+    if min(percents) < 0 or round(sum(percents)) != 100:
         raise JoulelabError("the percentages must add up to 100.")
     return plain
 

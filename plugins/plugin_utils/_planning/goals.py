@@ -12,7 +12,7 @@ from ...module_utils._model import units
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Duty, Experiment, Goal
 from .. import _documents
-from .._documents import Document, Keys
+from .._documents import Document, Keys, likely
 from .._paths import user_path
 
 _DAY_S = 86400
@@ -46,7 +46,7 @@ def restated(given: Any, bundles: list[Bundle]) -> Goal:
     goal = _read(document, sorted(names), [key for bundle in bundles for key in bundle.manifest.get("knobs") or ()])
     meters = sorted({meter.name for bundle in bundles for meter in bundle.meters})
     if goal["meter"] is not None and goal["meter"] not in meters:
-        document.fail(["goal", "meter"], f"there is no meter '{goal['meter']}'. {_choices(goal['meter'], meters)}")
+        document.fail(["goal", "meter"], f"there is no meter '{goal['meter']}'. {likely(goal['meter'], meters)}")
     changed: Any = {key: goal.get(key) for key in (_STORED_AS.get(name, name) for name in written)}
     return changed
 
@@ -71,16 +71,12 @@ class _Bare(Document):
         super().fail(keys[1:], message)
 
 
-def _choices(word: str, known: Collection[str]) -> str:
-    return _documents.likely(word, known) if known else "There are none, so remove this."
-
-
 def _read(document: Document, workloads: list[str], settings: Collection[str]) -> Goal:
     written = document.data["goal"]
     goal = Goal(max_throughput_loss=None, max_latency_us=None, day=[], meter=written.get("meter"))
     for index, key in enumerate(written.get("accept_risks", [])):
         if key not in settings:
-            advice = _choices(key, settings)
+            advice = likely(key, settings)
             document.fail(["goal", "accept_risks", index], f"'{key}' is not among the settings. {advice}")
         goal.setdefault("accept_risks", []).append(key)
     if "price_per_kwh" in written:
@@ -104,7 +100,7 @@ def _duty(document: Document, index: int, workloads: list[str]) -> Duty:
     duty = document.data["goal"]["day"][index]
     name = duty["workload"]
     if name not in workloads:
-        document.fail(keys, f"there is no workload '{name}'. {_choices(name, workloads)}")
+        document.fail(keys, f"there is no workload '{name}'. {likely(name, workloads)}")
     if ("for" in duty) == ("amount" in duty):
         document.fail(keys, "give either 'for' (a time) or 'amount' (a size).")
     if "for" in duty:

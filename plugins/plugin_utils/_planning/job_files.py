@@ -13,7 +13,7 @@ from ...module_utils._model.experiment import Details, Factors
 from ...module_utils._workloads import job_file, pace
 from ...module_utils._workloads.pace import Options
 from . import fio_options
-from .fio_syntax import JobFile, Line, Section
+from .fio_syntax import JobFile, JobLine, Section
 
 VARIABLE = re.compile(r"\$\{([^}]*)\}")
 MAX_FILES = 100_000
@@ -26,10 +26,10 @@ _PINNING = ("cpus_allowed", "cpumask", "numa_cpu_nodes")
 
 
 @dataclass
-class _Job:
+class _FileJob:
     section: Section
     options: Options = field(default_factory=dict)
-    lines: dict[str, Line] = field(default_factory=dict)  # where each option was given
+    lines: dict[str, JobLine] = field(default_factory=dict)  # where each option was given
 
     @property
     def name(self) -> str:
@@ -40,7 +40,7 @@ class _Job:
 
 
 @dataclass
-class Group:
+class JobGroup:
     """Jobs that run at the same time, with no others beside them."""
 
     name: str
@@ -59,7 +59,7 @@ def variables(source: JobFile) -> set[str]:
     return {name for section in source.sections for line in section.lines for name in VARIABLE.findall(line.text)}
 
 
-def groups(source: JobFile, values: dict[str, str], allocate: bool, affinity: bool) -> list[Group]:
+def groups(source: JobFile, values: dict[str, str], allocate: bool, affinity: bool) -> list[JobGroup]:
     """`affinity` is true if the experiment chooses the CPUs. Every fault is named, with its file and line."""
     faults: list[str] = []
     jobs = list(_jobs(source, values, faults))
@@ -71,14 +71,14 @@ def groups(source: JobFile, values: dict[str, str], allocate: bool, affinity: bo
         faults += _faults(job, allocate, affinity)
         _refuse([job.says("nrfiles", f"the jobs have over {MAX_FILES:,} files. Lower it.")] * (len(known) > MAX_FILES))
     _refuse(faults)
-    found: list[Group] = []
+    found: list[JobGroup] = []
     for members in _apart(jobs):
         _refuse(list(_group_faults(members)))
         name = members[0].name[:60]
         taken = {group.name for group in found}
         name = next(each for each in (name, *(f"{name} {n + 2}" for n in range(len(taken)))) if each not in taken)
         earlier = jobs[: next(place for place, job in enumerate(jobs) if job is members[0])]
-        found.append(Group(name, _details(members, earlier)))
+        found.append(JobGroup(name, _details(members, earlier)))
     return found
 
 
@@ -89,11 +89,11 @@ def _refuse(faults: list[str]) -> None:
         raise JoulelabError("\n".join(lines[:_MOST_FAULTS] + more))
 
 
-def _jobs(source: JobFile, values: dict[str, str], faults: list[str]) -> Iterator[_Job]:
+def _jobs(source: JobFile, values: dict[str, str], faults: list[str]) -> Iterator[_FileJob]:
     """Each starts from the global sections above it."""
-    shared, processes = _Job(source.sections[0]), 0
+    shared, processes = _FileJob(source.sections[0]), 0
     for section in source.sections:
-        job = shared if section.is_global else _Job(section, dict(shared.options), dict(shared.lines))
+        job = shared if section.is_global else _FileJob(section, dict(shared.options), dict(shared.lines))
         if not section.is_global:
             job.options.pop("name", None)
         # fio reads kb_base before a section's other options.
@@ -114,7 +114,7 @@ def _jobs(source: JobFile, values: dict[str, str], faults: list[str]) -> Iterato
         yield job
 
 
-def _filled(line: Line, values: dict[str, str]) -> str:
+def _filled(line: JobLine, values: dict[str, str]) -> str:
     for name in VARIABLE.findall(line.text):
         if name not in values:
             raise JoulelabError(f"${{{name:.30}}} has no value. Give it one under the workload's 'factors'.")
@@ -129,7 +129,7 @@ def _word(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9.-]", lambda match: "".join(f"_{byte:02x}" for byte in match[0].encode()), text)
 
 
-def _name_files(job: _Job) -> Iterator[str]:
+def _name_files(job: _FileJob) -> Iterator[str]:
     options = job.options
     folders = [part for part in options.pop("directory", "").split("/") if part not in ("", ".")]
 
@@ -151,19 +151,19 @@ def _name_files(job: _Job) -> Iterator[str]:
         yield job.says("nrfiles", f"numjobs x nrfiles is above {MAX_FILES:,}. Lower one.")
 
 
-def _take_size(job: _Job, known: dict[str, int]) -> Iterator[str]:
+def _take_size(job: _FileJob, known: dict[str, int]) -> Iterator[str]:
     """A job without a size of its own takes its files as earlier jobs have made them."""
     options = job.options
     if options.get("size") == "0":
         del options["size"]
-    shares = [key for key in ("size", "offset", "offset_increment") if options.get(key, "").endswith("%")]
-    if "filesize" not in options and (shares or "size" not in options):
+    relative = [key for key in ("size", "offset", "offset_increment") if options.get(key, "").endswith("%")]
+    if "filesize" not in options and (relative or "size" not in options):
         clones = range(int(options.get("numjobs", 1)))
         names = [name for clone in clones for name in job_file.file_names(options, clone)]
         if not all(name in known for name in names):
             yield (
-                job.says(shares[0], "a share of a file needs the size of that file. Add filesize.")
-                if shares
+                job.says(relative[0], "a percentage of a file needs the size of that file. Add filesize.")
+                if relative
                 else job.says("", "this job has no size, as if it had a whole device. Add one, like size=1g.")
             )
             return
@@ -176,7 +176,7 @@ def _take_size(job: _Job, known: dict[str, int]) -> Iterator[str]:
     known.update({name: max(length, known.get(name, 0)) for name, length in lengths.items()})
 
 
-def _faults(job: _Job, allocate: bool, affinity: bool) -> Iterator[str]:
+def _faults(job: _FileJob, allocate: bool, affinity: bool) -> Iterator[str]:
     options, writes = job.options, pace.read_share(job.options) < 1
     for key in options.keys() & fio_options.OF_ENGINES.keys():
         if options.get("ioengine") not in fio_options.OF_ENGINES[key]:
@@ -201,16 +201,16 @@ def _faults(job: _Job, allocate: bool, affinity: bool) -> Iterator[str]:
         yield job.says(key, "fio would write blocks a second time, which allocates nothing. Remove this, or allocate.")
 
 
-def _apart(jobs: list[_Job]) -> Iterator[list[_Job]]:
+def _apart(jobs: list[_FileJob]) -> Iterator[list[_FileJob]]:
     """`stonewall` waits for all earlier jobs. `wait_for` makes a group too, if its job is the only one before."""
-    blocks: list[list[_Job]] = []
+    blocks: list[list[_FileJob]] = []
     for job in jobs:
         if not blocks or pace.is_on(job.options, "stonewall"):
             blocks.append([])
         blocks[-1].append(job)
     ended: set[str] = set()
     for block in blocks:
-        turns: list[list[_Job]] = [[]]
+        turns: list[list[_FileJob]] = [[]]
         turn_of: dict[str, int] = {}
         for job in block:
             awaited = job.options.get("wait_for")
@@ -227,7 +227,7 @@ def _apart(jobs: list[_Job]) -> Iterator[list[_Job]]:
         yield from turns
 
 
-def _group_faults(members: list[_Job]) -> Iterator[str]:
+def _group_faults(members: list[_FileJob]) -> Iterator[str]:
     ramping = [job for job in members if "ramp_time" in job.options]
     if ramping and len({(job.options.get("ramp_time"), job.options.get("startdelay")) for job in members}) > 1:
         yield ramping[0].says(
@@ -236,13 +236,13 @@ def _group_faults(members: list[_Job]) -> Iterator[str]:
         )
 
 
-def _verifies(job: _Job) -> bool:
+def _verifies(job: _FileJob) -> bool:
     return job.options.get("verify", "0") not in ("0", "null") or "verify_pattern" in job.options
 
 
-def _writers(members: list[_Job], earlier: list[_Job]) -> list[_Job]:
+def _writers(members: list[_FileJob], earlier: list[_FileJob]) -> list[_FileJob]:
     """Groups run in any order, so the job that wrote what a group verifies is run again just before it."""
-    found: list[_Job] = []
+    found: list[_FileJob] = []
     for job in filter(_verifies, members):
         if pace.read_share(job.options) == 1 or pace.is_on(job.options, "verify_only"):
             own = job_file.lengths(job.options).keys()
@@ -254,7 +254,7 @@ def _writers(members: list[_Job], earlier: list[_Job]) -> list[_Job]:
     return found
 
 
-def _details(members: list[_Job], earlier: list[_Job]) -> Details:
+def _details(members: list[_FileJob], earlier: list[_FileJob]) -> Details:
     first_s = min(pace.seconds(job.options, "startdelay") for job in members)
     doubts = [
         job.says("rate" if "rate" in job.options else "rate_iops", f"{doubt}. Give a rate for each, like rate=7m,3m.")
@@ -268,7 +268,7 @@ def _details(members: list[_Job], earlier: list[_Job]) -> Details:
     )
 
 
-def _plain(job: _Job, delay_s: float) -> Options:
+def _plain(job: _FileJob, delay_s: float) -> Options:
     ours = ("stonewall", "wait_for", "startdelay", "kb_base")
     options = {key: value for key, value in job.options.items() if key not in ours} | {"name": job.name[:60]}
     if not pace.is_on(options, "new_group"):

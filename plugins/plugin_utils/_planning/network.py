@@ -25,7 +25,6 @@ from ...module_utils._targets.local_disk import files_needed, new_bytes
 from ...module_utils._targets.mounted import space_needed
 from ...module_utils._targets.network import iscsi
 from ...module_utils._targets.network.registry import TRANSPORTS
-from . import obstacles
 
 _NOT_OURS = "the share's server is not ours to set"
 
@@ -44,7 +43,7 @@ def programs(network: NetworkUse | None) -> list[str]:
 
 
 def outline(experiment: Experiment) -> list[str]:
-    """The clients, and the levels of each key of the route."""
+    """The clients, and the levels of `via` and its options."""
     if not experiment.network:
         return []
     levels = {key: dict.fromkeys(w.factors[key] for w in experiment.workloads if key in w.factors) for key in ROUTE}
@@ -79,24 +78,12 @@ def facts_of_share(name: str, share: Share, lab: Lab, experiment: Experiment) ->
 
 
 def reaches(plan: Plan, name: str, workload: Workload) -> bool:
-    """Whether this route is one of the node's or share's."""
+    """Returns whether the workload's `via` leads to this node or share."""
     network = plan.experiment.network
     if not network:
         return True
     share, via = network["shares"].get(name), workload.factors.get("via")
     return via == share["via"] if share else via is None or via in network["vias"]
-
-
-def obstacle(workload: Workload, plan: Plan, lab: Lab) -> str | None:
-    if "fragment_bytes" in workload.factors:
-        return "a client cannot see how a file lies on the server's disk"
-    for client in lab.clients[: hosts(workload)]:
-        node = lab.nodes[client]
-        for program in (program for program in workload.details.get("needs", []) if program not in node["programs"]):
-            return f"it needs the program {program}; install it on {client}"
-        if refused := obstacles.refused_io(workload, plan.experiment.files, node, None):
-            return f"on {client}, {refused}"
-    return None
 
 
 def file_bytes(workloads: list[Workload]) -> int:

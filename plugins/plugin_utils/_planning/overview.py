@@ -1,4 +1,4 @@
-"""A plan as text: the runs, the time, the bytes to be written and the disks to be erased."""
+"""A plan as text: its goal, runs and settings, the time, the bytes to be written and the disks to be erased."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...module_utils._model.plan import Group, Plan
 from ...module_utils._model.units import count, show_bytes, show_duration
 from ...module_utils._system import preconditioning
 from ...module_utils._workloads import registry
-from . import costs, network, outline, review, schedule, settings, tunable
+from . import goals, network, review, schedule, settings, tunable
 
 _MOST_LINES = 24
 _MOUNTING_S = 3  # to export, mount and settle, after the rest
@@ -33,7 +33,7 @@ class Totals(TypedDict):
 def totals(plan: Plan, lab: Lab) -> Totals:
     groups = [group for group in plan.groups if group.steps]
     changes = Counter(
-        cost for g in groups for node in g.nodes for cost, _disk in costs.changes(plan, g, node).elements()
+        cost for g in groups for node in g.nodes for cost, _disk in schedule.costly_changes(plan, g, node).elements()
     )
     return {
         "reboots": changes["reboot"],
@@ -54,7 +54,7 @@ def totals(plan: Plan, lab: Lab) -> Totals:
 def at_most(plan: Plan, lab: Lab, first: Totals) -> Totals:
     """With all the batches that follow if no cell ever stops early."""
     most = first.copy()
-    for later in schedule.longest_course(plan, lab) if plan.experiment.adaptive and first["runs"] else ():
+    for later in schedule.later_attempts(plan, lab) if plan.experiment.adaptive and first["runs"] else ():
         figures = totals(later, lab)
         for key in ("runs", "estimated_seconds", "bytes_to_write", "reboots", "formats", "remounts"):
             most[key] += figures[key]
@@ -83,7 +83,9 @@ def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
     if _changes(most) != _changes(figures):
         lines.append(f"                  (at most {_changes(most)})")
     sections = {
-        **outline.sections(plan),
+        "Goal": _goal(experiment),
+        "Workloads": _workloads(experiment),
+        "Settings": [] if plan.tunings else _settings(plan),  # a tuning lists its knobs
         "Meters": [
             f"{meter.id}: {meter.type}, {meter.scope}, {meter.origin}"
             + (" (a model, not a measurement)" if meter.origin == "estimated" else "")
@@ -97,7 +99,7 @@ def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
         "Disks to format again": [
             f"{node}: {disk} ({lab.nodes[node]['disks'][str(disk)]['device']})"
             for node, group in plan.working().items()
-            for cost, disk in costs.changes(plan, group, node)
+            for cost, disk in schedule.costly_changes(plan, group, node)
             if cost == "format"
         ],
         "Paused during the sweep, unless sweep_pause_daemons is false": review.paused(plan, lab),
@@ -205,7 +207,7 @@ def _word(name: str, value: Any) -> str:
 
 def _preparing(plan: Plan, lab: Lab, group: Group, node: str) -> tuple[int, float]:
     """The bytes that the node writes outside its windows, and the seconds of that and of its costly changes."""
-    changes = costs.changes(plan, group, node)
+    changes = schedule.costly_changes(plan, group, node)
     due = [str(step.disk) for step in group.steps if step.type == "precondition" and step.turn == node]
     written = sum(preconditioning.bytes_for(lab.nodes[node]["disks"][disk]) for disk in due)
     for disk, size in review.file_bytes(plan, node).items():  # test files outlast neither a format nor a reboot
@@ -232,3 +234,54 @@ def _written(plan: Plan, lab: Lab, group: Group) -> int:
         written = registry.written_bytes(workload) * network.hosts(workload)
         total += times * written * (len(group.nodes) if group.mode == "together" else 1)
     return round(total)
+
+
+def _goal(experiment: Experiment) -> list[str]:
+    goal = experiment.goal
+    if goal is None:
+        return []
+    swept = experiment.budget_s or experiment.written.get("cpu") or experiment.written.get("settings")
+    lines = ["Find the settings that use the least energy" if swept else "Find what the machine costs as it is"]
+    if goal.get("day") or not experiment.workloads or not swept:
+        lines.append(f"for this day: {goals.day_in_words(goal.get('day', []))}")
+    else:
+        lines.append("for the same work")
+    lines += [f"with {limit}" for limit in goals.limits_in_words(goal)]
+    lines += [f"at {goal['price_per_kwh']:g} a kWh"] if "price_per_kwh" in goal else []
+    lines += [f"by the meter {goal['meter']}"] if goal.get("meter") else []
+    return lines + [f"accepting the risks of {key}" for key in goal.get("accept_risks", [])]
+
+
+def _workloads(experiment: Experiment) -> list[str]:
+    """As the user wrote them, which a trial does not keep to."""
+    if not experiment.workloads:
+        return [f"none: each run is {show_duration(experiment.idle_s)} of idling"]
+    names = dict.fromkeys(workload.factors["workload"] for workload in experiment.workloads)
+    written = [] if experiment.trial_s else experiment.written.get("workloads", [])
+    if len(written) != len(names):
+        return list(names)
+    return [
+        f"{name}: " + " ".join(f"{key}={_text(value)}" for key, value in entry.items() if key != "name")
+        for name, entry in zip(names, written, strict=True)
+    ]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_text, value))
+    return str(value).lower() if isinstance(value, bool) else " ".join(str(value).split())
+
+
+def _settings(plan: Plan) -> list[str]:
+    """Each knob's levels. Nodes that have the same ones share a line."""
+    nodes: dict[str, list[str]] = {}
+    for group in plan.groups:
+        for node in group.nodes:
+            labels = dict.fromkeys(cell.setting for cell in group.cells if cell.turn in (None, node))
+            used = [plan.settings[node][label].factors for label in labels]
+            for key in plan.experiment.levels:
+                levels = list(dict.fromkeys(_text(factors[key]) or '""' for factors in used if key in factors))
+                if levels and levels != ["current"]:
+                    nodes.setdefault(f"{key}: {', '.join(levels)}", []).append(node)
+    everyone = sum(len(group.nodes) for group in plan.groups)
+    return [line + ("" if len(own) == everyone else f" (on {', '.join(own)})") for line, own in nodes.items()]

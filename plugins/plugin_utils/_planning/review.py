@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ...module_utils._knobs.registry import KNOBS
@@ -75,12 +76,11 @@ def _not_ready(plan: Plan, name: str, node: NodeFacts) -> Iterator[str]:
         elif _version(version) < _FIO_FOR_FLOW and any(
             "flow" in job for workload in on_fio for job in workload.details.get("jobs", [])
         ):
-            yield f"fio {version} does not share requests out by the weights in 'flow'. Install 3.23 or later."
+            yield f"fio {version} does not divide requests by the weights in 'flow'. Install 3.23 or later."
 
 
 def _version(text: str) -> tuple[int, ...]:
-    digits = "".join(character if character.isdigit() else " " for character in text)
-    return tuple(map(int, digits.split()[:2]))
+    return tuple(map(int, re.findall(r"\d+", text)[:2]))
 
 
 def _unknown_goal_meter(plan: Plan, lab: Lab) -> Iterator[str]:

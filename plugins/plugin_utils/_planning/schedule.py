@@ -1,4 +1,4 @@
-"""Orders a plan's cells into shuffled rounds, with the baselines, calibrations and preconditioning that they need."""
+"""Orders a plan's cells into shuffled rounds with few reboots and formats, and adds baselines and calibrations."""
 
 from __future__ import annotations
 
@@ -9,18 +9,22 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ...module_utils._knobs.base import COSTS
 from ...module_utils._knobs.registry import KNOBS
+from ...module_utils._knobs.stints import Stints, costly_values
 from ...module_utils._model.experiment import Factors
 from ...module_utils._model.job import Maxima
 from ...module_utils._model.node import Lab
 from ...module_utils._model.plan import Cell, Group, Plan, Setting, Step
 from ...module_utils._workloads import calibration
-from . import costs, settings
+from . import settings
 from .experiment import check_size
 
 _CALIBRATIONS = 3
 _BASELINES = 3  # of each setting: fewer cannot show how much idle power varies
+_LEAST_PASSES = 3  # fewer cannot show how much one format or boot differs from the next
 
 
 @dataclass
@@ -54,15 +58,15 @@ def _add_rounds(plan: Plan) -> None:
     numbers = itertools.count(sum(len(group.runs) for group in plan.groups) + 1)
     end = plan.experiment.repetitions + 1
     for group in plan.groups:
-        if any(any(costs.plot(plan, group, cell)) for cell in group.cells):
+        if any(any(_setup_of(plan, group, cell)) for cell in group.cells):
             rounds = range(len(group.runs) // len(group.cells) + 1, end)
-            order = costs.order(plan, group, range(len(group.cells)), rounds, _chance(plan, group, rounds.start))
+            order = _order(plan, group, range(len(group.cells)), rounds, _rng(plan, group, rounds.start))
             group.runs += [[next(numbers), repetition, cell] for repetition, cell in order]
     for repetition in range(1, end):
         for group in plan.groups:
             if len(group.runs) < repetition * len(group.cells):
                 cells = list(range(len(group.cells)))
-                _chance(plan, group, repetition).shuffle(cells)
+                _rng(plan, group, repetition).shuffle(cells)
                 group.runs += [[next(numbers), repetition, cell] for cell in cells]
 
 
@@ -75,12 +79,12 @@ def add_batch(plan: Plan, group: Group, cells: Iterable[int]) -> None:
     """For those of these cells that may run again. It is one pass, so it visits each format or boot once."""
     planned, most = Counter(cell for _number, _round, cell in group.runs), plan.experiment.most_repetitions
     if due := [cell for cell in cells if planned[cell] < most]:
-        costly = any(costs.ties_runs(plan, group, group.cells[cell]) for cell in due)
+        costly = any(_formats_or_reboots(plan, group, group.cells[cell]) for cell in due)
         size = batch_rounds(min(planned[cell] for cell in due), costly)
         add_rounds(plan, group, {cell: min(size, most - planned[cell]) for cell in due}, passes=1)
 
 
-def longest_course(plan: Plan, lab: Lab) -> Iterator[Plan]:
+def later_attempts(plan: Plan, lab: Lab) -> Iterator[Plan]:
     """The attempts that follow this one if every cell stays open."""
     plan, achieved = copy.deepcopy(plan), Achieved()
     while True:
@@ -103,13 +107,11 @@ def longest_course(plan: Plan, lab: Lab) -> Iterator[Plan]:
 def add_rounds(plan: Plan, group: Group, times: dict[int, int], passes: int | None = None) -> None:
     """Further shuffled rounds, of which each of these cells takes part in so many."""
     first, numbers = group.last_round + 1, itertools.count(sum(len(each.runs) for each in plan.groups) + 1)
-    order = costs.order(
-        plan, group, times, range(first, first + max(times.values())), _chance(plan, group, first), passes
-    )
+    order = _order(plan, group, times, range(first, first + max(times.values())), _rng(plan, group, first), passes)
     group.runs += [[next(numbers), repetition, cell] for repetition, cell in order if repetition - first < times[cell]]
 
 
-def _chance(plan: Plan, group: Group, purpose: object) -> random.Random:
+def _rng(plan: Plan, group: Group, purpose: object) -> random.Random:
     return random.Random(f"{plan.experiment.seed}/{'+'.join(group.nodes)}/{purpose}")
 
 
@@ -135,34 +137,34 @@ def _baseline_of(plan: Plan, group: Group, run: Step) -> Cell:
 
 def _with_baselines(plan: Plan, group: Group, runs: list[Step], achieved: Achieved) -> list[Step]:
     """Each setting's baselines are spread over the rounds, at random places, so that drift hits all alike."""
-    experiment, chance = plan.experiment, _chance(plan, group, f"baselines/{plan.attempt}")
+    experiment, rng = plan.experiment, _rng(plan, group, f"baselines/{plan.attempt}")
     if not experiment.idle_s or not experiment.workloads:
         return runs
     alike = {(run.turn, run.disk, run.setting): run for run in runs}
     baselines = {place: _baseline_of(plan, group, run) for place, run in alike.items()}
-    plots = {place: costs.plot(plan, group, run) for place, run in alike.items()}
-    # A stretch is the part of a round that lies in one plot, so a baseline put into it costs no change.
-    stretches: dict[tuple, list[Step]] = {}
+    setups = {place: _setup_of(plan, group, run) for place, run in alike.items()}
+    # The runs of one round in one setup form a block, so a baseline among them needs no format or reboot.
+    blocks: dict[tuple, list[Step]] = {}
     needed_in: dict[Cell, dict[int, list[Step]]] = {}
     for run in runs:
         place = run.turn, run.disk, run.setting
-        stretch = stretches.setdefault((run.repetition, plots[place]), [])
-        stretch.append(run)
-        needed_in.setdefault(baselines[place], {})[run.repetition] = stretch
+        block = blocks.setdefault((run.repetition, setups[place]), [])
+        block.append(run)
+        needed_in.setdefault(baselines[place], {})[run.repetition] = block
     for cell, its_rounds in needed_in.items():
         node, left = cell.turn or group.nodes[0], sorted(its_rounds)
         taken = achieved.baselines[baseline_key(node, cell.disk, plan.settings[node][cell.setting].factors)]
-        # Advice compares idle power round by round. Otherwise a resumed sweep takes its share of the three.
-        count = len(left) if experiment.goal else _share_of_baselines(experiment.repetitions, left)
+        # Advice compares idle power round by round. Otherwise a resumed sweep takes its part of the three.
+        count = len(left) if experiment.goal else _baselines_due(experiment.repetitions, left)
         if not experiment.budget_s:  # a tuning tries most settings only once
             count = 1 if experiment.trial_s else max(count, _BASELINES - taken)
         for repetition in (left[int((index + 0.5) * len(left) / count)] for index in range(count)):
             steps = its_rounds[repetition]
-            steps.insert(chance.randint(0, len(steps)), _extra(plan, "idle", cell, repetition))
-    return [step for steps in stretches.values() for step in steps]
+            steps.insert(rng.randint(0, len(steps)), _extra(plan, "idle", cell, repetition))
+    return [step for steps in blocks.values() for step in steps]
 
 
-def _share_of_baselines(repetitions: int, rounds: list[int]) -> int:
+def _baselines_due(repetitions: int, rounds: list[int]) -> int:
     """Later batches take one each time that the rounds have doubled."""
     later = [number // repetitions for number in rounds if number > repetitions and number % repetitions == 0]
     first = sum(number <= repetitions for number in rounds)
@@ -191,3 +193,77 @@ def _speed(setting: Setting) -> tuple:
     factors, chosen = setting.factors, setting.values["cpu"]["setting"]
     unconfined = not setting.affinity and "online" not in chosen and chosen.get("smt", True)
     return unconfined, factors.get("frequency_mhz", float("inf")), factors.get("governor") == "performance"
+
+
+class SetupPart(NamedTuple):
+    """One boot, format or mount."""
+
+    place: tuple[str, str | None, str | None]  # the cost, the node whose turn it is, and the disk
+    values: str
+
+
+Setup = tuple[SetupPart | None, ...]
+
+
+def _setup_of(plan: Plan, group: Group, cell: Cell | Step) -> Setup:
+    """Returns the boot, format and mount that a cell runs in, the slowest to change first."""
+    setting = plan.settings[cell.turn or group.nodes[0]][cell.setting]
+    by_cost = {cost: costly_values(setting, cost) for cost in COSTS}
+    return tuple(
+        SetupPart((cost, cell.turn, None if cost == "reboot" else cell.disk), str(own)) if own else None
+        for cost, own in by_cost.items()
+    )
+
+
+def _formats_or_reboots(plan: Plan, group: Group, cell: Cell) -> bool:
+    return any(part for cost, part in zip(COSTS, _setup_of(plan, group, cell), strict=True) if cost != "remount")
+
+
+def _order(
+    plan: Plan, group: Group, cells: Iterable[int], rounds: range, rng: random.Random, passes: int | None = None
+) -> list[tuple[int, int]]:
+    """Returns each run's repetition and cell. The rounds form a few passes, and each pass has every setup once."""
+    setups: dict[Setup, list[int]] = {}
+    for index in cells:
+        setups.setdefault(_setup_of(plan, group, group.cells[index]), []).append(index)
+    passes = passes or min(len(rounds), max(_LEAST_PASSES, math.ceil(math.sqrt(len(rounds)))))
+    runs: list[tuple[int, int]] = []
+    held: dict[object, SetupPart] = {}
+    for number in range(passes):
+        for each in _shuffled(list(setups), held, rng):
+            for repetition in rounds[number * len(rounds) // passes : (number + 1) * len(rounds) // passes]:
+                runs += [(repetition, cell) for cell in rng.sample(setups[each], len(setups[each]))]
+    return runs
+
+
+def _shuffled(
+    setups: list[Setup], held: dict[object, SetupPart], rng: random.Random, depth: int = 0
+) -> Iterator[Setup]:
+    """Setups that share a boot stay together, and within it those that share a format.
+
+    `held` is what each node and disk was left in. One that began there would go on in that boot or format, and repeat
+    nothing, however many other disks had their turn in between.
+    """
+    if depth == len(COSTS):
+        yield from setups
+        return
+    parts = list(dict.fromkeys(each[depth] for each in setups))
+    rng.shuffle(parts)
+    for index in range(len(parts)):
+        part = parts[index]
+        others = [n for n, other in enumerate(parts) if n > index and part and other and other.place == part.place]
+        if part and others and held.get(part.place) == part:
+            swap = rng.choice(others)
+            parts[index], parts[swap] = parts[swap], part
+        if part := parts[index]:
+            held[part.place] = part
+        yield from _shuffled([each for each in setups if each[depth] == part], held, rng, depth + 1)
+
+
+def costly_changes(plan: Plan, group: Group, node: str) -> Counter[tuple[str, str | None]]:
+    """Counts the node's remounts, formats and reboots in this attempt, with the last ones that restore it."""
+    stints, counted = Stints(plan.attempt), Counter[tuple[str, str | None]]()
+    for step in group.steps:
+        if step.setting and step.belongs_to(node):
+            counted.update(stints.enter(plan.settings[node][step.setting], step.disk))
+    return counted + Counter(set(counted))

@@ -1,6 +1,6 @@
-"""The tuner's course: screen all knobs, search among the few that matter, confirm the choice.
+"""The tuner's search: screen all knobs, search among the few that matter, confirm the choice.
 
-It is a pure function of the trials so far. docs/tuning.md has the reasons.
+It is a pure function of the measurements so far. docs/tuning.md has the reasons.
 """
 
 from __future__ import annotations
@@ -24,26 +24,30 @@ _USUAL_CHANGES = 4  # for which time is kept before anything is known
 _FINAL_ROUNDS = 3
 _CONFIRMING_ROUNDS = range(5, 11)
 MOST_CONFIRMATIONS = 3  # batches of it
-_FOR_CONFIRMATION = range(15, 51)  # the trials that are kept for it: a quarter of all, within these bounds
+_FOR_CONFIRMATION = range(15, 51)  # the measurements that are kept for it: a quarter of all, within these bounds
 
 
 class Course(NamedTuple):
     sizes: Sequence[int]  # the levels of each knob, of which the first is the one that it was found at
     goal: Goal
     seed: int
-    dearer: float = 1.0  # how many trials one in the confirmation is worth, which has every disk
+    confirmation_cost_ratio: float = 1.0  # a measurement on every disk, against one in the search
     of_disks: frozenset[int] = frozenset()  # the knobs that are a disk's, where the node has several
-    most: float = math.inf  # the trials that may still be made, even if there is time for more
+    most: float = math.inf  # the measurements that may still be made, even if there is time for more
 
     @property
     def as_found(self) -> Choice:
         return (0,) * len(self.sizes)
 
-    def fewest_trials(self) -> float:
-        return len(self._first(0)["choices"]) + _FEWEST_COMBINATIONS + _FOR_CONFIRMATION[0] * self.dearer
+    def fewest_measurements(self) -> float:
+        return (
+            len(self._first(0)["choices"]) + _FEWEST_COMBINATIONS + _FOR_CONFIRMATION[0] * self.confirmation_cost_ratio
+        )
 
-    def next_batch(self, past: list[Batch], trials: list[Measurement], room: int, unsure: bool = False) -> Batch | None:
-        """None at the end. `room` is the number of trials that the budget still holds.
+    def next_batch(
+        self, past: list[Batch], measurements: list[Measurement], room: int, unsure: bool = False
+    ) -> Batch | None:
+        """None at the end. `room` is the number of measurements that the budget still holds.
 
         `unsure` says that the confirmation so far allows no advice, for lack of data.
         """
@@ -52,14 +56,14 @@ class Course(NamedTuple):
             return self._first(self._spare(room, min(len(self.sizes), _USUAL_CHANGES)))
         if stage == CONFIRMATION:
             return self._more(past, room) if unsure else None
-        if not trials:
+        if not measurements:
             return None
         if stage == SCREENING:
-            effects = screening.effects(self.sizes, trials, self.goal)
+            effects = screening.effects(self.sizes, measurements, self.goal)
             likely = len({effect.knob for effect in effects if effect.certain and effect.cost < 0})
             spare = self._spare(room, likely)
             return self._search(self._promising(effects, spare), spare)
-        ranked = self._ranked([trial for trial in trials if trial.stage != SCREENING], past[-1])
+        ranked = self._ranked([measurement for measurement in measurements if measurement.stage != SCREENING], past[-1])
         if not ranked:
             return None
         finalists = [self.as_found, *ranked[: max(2, len(ranked) // 4)]]
@@ -71,7 +75,10 @@ class Course(NamedTuple):
     def _spare(self, room: int, changes: int) -> int:
         """What is left once the confirmation of so many changes is provided for."""
         usual = min(max(room // 4, _FOR_CONFIRMATION[0]), _FOR_CONFIRMATION[-1])
-        return int(room - max(usual, (changes + 2 + bool(self.of_disks)) * _CONFIRMING_ROUNDS[0] * self.dearer))
+        return int(
+            room
+            - max(usual, (changes + 2 + bool(self.of_disks)) * _CONFIRMING_ROUNDS[0] * self.confirmation_cost_ratio)
+        )
 
     def _first(self, spare: int) -> Batch:
         """A second fraction, where there is time, lessens the noise and tells apart what the first confounds."""
@@ -101,13 +108,19 @@ class Course(NamedTuple):
         choices = list(dict.fromkeys([self.as_found, *itertools.product(*levels)]))
         return _batch(SEARCH, choices, 2 if 2.5 * len(choices) <= spare else 1)
 
-    def _ranked(self, trials: list[Measurement], last: Batch) -> list[Choice]:
+    def _ranked(self, measurements: list[Measurement], last: Batch) -> list[Choice]:
         """The last batch's changes, the best first. Each change must earn its place by more than the noise."""
-        usual = {key: np.mean([trial.cost for trial in own]) for key, own in _by_round(trials, last).items()}
-        by_choice = columns.grouped((trial for trial in trials if trial.round in usual), lambda trial: trial.choice)
+        usual = {
+            key: np.mean([measurement.cost for measurement in own])
+            for key, own in _by_round(measurements, last).items()
+        }
+        by_choice = columns.grouped(
+            (measurement for measurement in measurements if measurement.round in usual),
+            lambda measurement: measurement.choice,
+        )
         costs = {choice: np.array([t.cost - usual[t.round] for t in own]) for choice, own in by_choice.items()}
-        freedom = sum(len(own) - 1 for own in costs.values())
-        variance = sum(own.var() * len(own) for own in costs.values()) / freedom if freedom else 0.0
+        dof = sum(len(own) - 1 for own in costs.values())
+        variance = sum(own.var() * len(own) for own in costs.values()) / dof if dof else 0.0
         found = by_choice.get(self.as_found, [])
 
         def rank(choice: Choice) -> tuple[float, float]:
@@ -134,8 +147,8 @@ class Course(NamedTuple):
         return batch
 
     def _rounds(self, batch: Batch, room: float) -> int:
-        trials = len(batch["choices"]) * self.dearer + len(batch["on_one_disk"])
-        return int(min(room / trials, _CONFIRMING_ROUNDS[-1]))
+        measurements = len(batch["choices"]) * self.confirmation_cost_ratio + len(batch["on_one_disk"])
+        return int(min(room / measurements, _CONFIRMING_ROUNDS[-1]))
 
     def _more(self, past: list[Batch], room: int) -> Batch | None:
         rounds = self._rounds(past[-1], room)
@@ -148,10 +161,13 @@ def _without_each(choice: Choice) -> list[Choice]:
     return [(*choice[:knob], 0, *choice[knob + 1 :]) for knob, level in enumerate(choice) if level]
 
 
-def _by_round(trials: list[Measurement], last: Batch) -> dict[int, list[Measurement]]:
-    """By round, the trials of those that are still in the race: their mean shows how the machine drifted."""
+def _by_round(measurements: list[Measurement], last: Batch) -> dict[int, list[Measurement]]:
+    """By round, the measurements of those that are still in the race: their mean shows how the machine drifted."""
     still_in = set(map(tuple, last["choices"]))
-    return columns.grouped((trial for trial in trials if trial.choice in still_in), lambda trial: trial.round)
+    return columns.grouped(
+        (measurement for measurement in measurements if measurement.choice in still_in),
+        lambda measurement: measurement.round,
+    )
 
 
 def _batch(stage: str, choices: list[Choice], rounds: int) -> Batch:

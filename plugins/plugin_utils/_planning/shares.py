@@ -1,16 +1,22 @@
-"""Reads joulelab_shares: storage that we do not provision."""
+"""Reads how load reaches the storage over the network: joulelab_shares, and an experiment's `via`."""
 
 from __future__ import annotations
 
+import dataclasses
 import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from ...module_utils._model.errors import JoulelabError
+from ...module_utils._model.experiment import Experiment, Factors
 from ...module_utils._model.maps import UserMapping
-from ...module_utils._model.network import PATH, Login, Share
+from ...module_utils._model.network import LOCAL, PATH, ROUTE, Login, NetworkUse, Share
+from ...module_utils._targets.network.registry import TRANSPORTS
+from ...module_utils._workloads import registry
 from .. import _documents
-from .._documents import Document
+from .._documents import Document, combinations
 
 _SOURCES = {
     "nfs": (r"(\w[\w.-]*|\[[0-9a-fA-F:.]+\]):/[^\x00-\x1f]*", "nas.example.org:/volume1/bench"),
@@ -33,6 +39,9 @@ class Inventory(TypedDict):
     nodes: list[str]
     clients: list[str]
     shares: dict[str, Described]
+
+
+NO_NETWORK = Inventory(nodes=[], clients=[], shares={})
 
 
 def read(nodes: list[str], clients: list[str], shares: object) -> Inventory:
@@ -95,3 +104,96 @@ def mount_options(written: object) -> str:
         if key in _OURS_TO_SET or key.startswith("x-"):
             raise JoulelabError(f"the mount option {key} would change what is mounted, or for whom. Remove it.")
     return ",".join(words)
+
+
+def check_connections(document: Document) -> None:
+    """Checks `via` and its options, as far as that needs no inventory."""
+    for via in document.levels(["via"], document.data.get("via", LOCAL), _via):
+        _connections(document, via, sys.maxsize)
+
+
+def add_connections(document: Document, experiment: Experiment, inventory: Inventory) -> None:
+    """Crosses the workloads with each protocol, version, number of clients and set of mount options."""
+    data, names = document.data, experiment.disks
+    named = [name for name in inventory["shares"] if name in (names or ()) or not (names or inventory["nodes"])]
+    used = {name: inventory["shares"][name]["share"] for name in named}
+    vias = document.levels(["via"], data.get("via", LOCAL), _via)
+    if used and (not inventory["nodes"] or set(names or ()) <= set(used)):
+        for via in (via for via in vias if "via" in data and via not in [share["via"] for share in used.values()]):
+            document.fail(["via"], f"{via} is for the nodes' disks, and none is used. A share has its own via.")
+        vias = []
+    every = list(dict.fromkeys([*vias, *(share["via"] for share in used.values())]))
+    if every == [LOCAL] or not (used or experiment.workloads):
+        for key in (key for key in ROUTE[1:] if key in data):
+            document.fail([key], "this is for load over the network. Add `via`, or name a share under `disks`.")
+        return
+    if not inventory["clients"]:
+        where = ["via"] if set(vias) - {LOCAL} else ["disks"]
+        document.fail(where, "load over the network needs clients. Add hosts to the inventory's group clients.")
+    connections = [connection for via in every for connection in _connections(document, via, len(inventory["clients"]))]
+    if len(connections) > 1 and experiment.goal and experiment.goal["day"]:
+        document.fail(["goal", "day"], f"a day uses one kind of connection. Give single values for {', '.join(ROUTE)}.")
+    experiment.workloads = [
+        dataclasses.replace(workload, factors={**workload.factors, **connection})
+        for workload in experiment.workloads
+        for connection in (connections if registry.demand(workload).uses_disk else [{}])
+    ]
+    most = max(connection.get("client_hosts", 0) for connection in connections) if experiment.workloads else 1
+    experiment.network = NetworkUse(clients=inventory["clients"][:most], shares=used, vias=vias)
+
+
+def _via(written: object) -> str:
+    via, known = str(written).lower(), [LOCAL, *TRANSPORTS]
+    if via not in known:
+        raise JoulelabError(f"there is no via '{written}'. {_documents.likely(via, known)}")
+    return via
+
+
+def _connections(document: Document, via: str, clients: int) -> list[Factors]:
+    if via == LOCAL:
+        return [{"via": via}]
+    written = document.data.get("client_hosts", "all")
+    swept = {"client_hosts": document.levels(["client_hosts"], written, lambda level: _count(level, clients))}
+    if via != PATH:
+        swept |= _by_protocol(document, "protocol_version", via, lambda level: _version(level, via))
+        swept |= _by_protocol(document, "client_mount_options", via, _options)
+    return [{"via": via, **connection} for connection in combinations(swept)]
+
+
+def _count(written: Any, clients: int) -> int:
+    if written == "all":
+        return clients
+    if isinstance(written, bool) or not isinstance(written, int) or not 1 <= written <= clients:
+        raise JoulelabError(f"the group clients has {clients}. Give `all`, or numbers from 1 to {clients}.")
+    return written
+
+
+def _by_protocol(document: Document, key: str, via: str, convert: Callable[[Any], str]) -> dict[str, list[Any]]:
+    """Its levels hold for every protocol, unless it is a mapping by protocol."""
+    written = document.data.get(key, {})
+    if not isinstance(written, dict):
+        return {key: document.levels([key], written, convert)}
+    for name in (name for name in written if name not in TRANSPORTS):
+        document.fail([key, name], f"there is no such protocol. {_documents.likely(name, TRANSPORTS)}")
+    if written.get(via) == []:
+        document.fail([key, via], "this has no value. Give one, or a list of them.")
+    return {key: document.levels([key, via], written[via], convert)} if via in written else {}
+
+
+def _version(written: Any, via: str) -> str:
+    known = TRANSPORTS[via].VERSIONS
+    found = [version for version in known if version in (str(written), f"{written}.0")]
+    if not found:
+        choices = f"Choose from: {', '.join(known)}." if known else "Give versions by protocol, like {nfs: [3, 4.2]}."
+        raise JoulelabError(f"{via} has no version {written}. {choices}")
+    return found[0]
+
+
+def _options(written: Any) -> str:
+    options = mount_options(written)
+    for key in (word.partition("=")[0] for word in options.split(",")):
+        if key in ("vers", "nfsvers", "minorversion"):
+            raise JoulelabError(f"{key} would hide the version from the results. Use protocol_version.")
+        if key == "port":
+            raise JoulelabError("the port is the server's to choose. Remove it.")
+    return options

@@ -18,7 +18,7 @@ _HEADER = re.compile(r"fio version ([23]) iolog")
 _ENTRY = re.compile(r"(?:(?P<file>.+?)\s+)?(?P<action>[a-z]+)(?:\s+(?P<offset>[0-9]+)(?:\s+(?P<length>[0-9]+))?)?")
 
 
-class Request(NamedTuple):
+class TraceEntry(NamedTuple):
     file: str
     action: str
     offset: int  # or microseconds, for a wait
@@ -57,7 +57,7 @@ def rewrite(paths: list[Path], files: dict[str, bytes]) -> Details:
     return details
 
 
-def _read(path: Path) -> Iterator[Request]:
+def _read(path: Path) -> Iterator[TraceEntry]:
     if not path.is_file():
         raise JoulelabError(f"cannot read {path}: there is no such file. Paths start at the experiment's folder.")
     lines = read_bytes(path, most_mb=200).decode(encoding_of(path)).splitlines()
@@ -71,7 +71,7 @@ def _read(path: Path) -> Iterator[Request]:
         entry = _ENTRY.fullmatch(rest)
         if entry and entry["action"] in ("add", "open", "close"):
             continue
-        request = entry and Request(
+        request = entry and TraceEntry(
             entry["file"] or "", entry["action"], int(entry["offset"] or 0), int(entry["length"] or 0)
         )
         if not request or not stamp.isdecimal() or not _sound(request):
@@ -80,12 +80,12 @@ def _read(path: Path) -> Iterator[Request]:
                 "Write 'read OFFSET LENGTH' or 'write OFFSET LENGTH' in bytes, 'sync', or 'wait MICROSECONDS'."
             )
         if int(stamp) > clock_us:
-            yield Request(request.file, "wait", int(stamp) - clock_us, 0)
+            yield TraceEntry(request.file, "wait", int(stamp) - clock_us, 0)
             clock_us = int(stamp)
         yield request
 
 
-def _sound(request: Request) -> bool:
+def _sound(request: TraceEntry) -> bool:
     if request.action in ("read", "write"):
         return 0 < request.length <= _MAX_REQUEST_BYTES
     return request.action in ("sync", "datasync", "wait")

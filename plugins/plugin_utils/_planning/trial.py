@@ -80,9 +80,9 @@ def _shrink(workload: Workload) -> Workload:
         most = min(_SMALL_FILES, _FILE_BYTES // (units.size(factors["filesize"]) or 1)) // factors.get("numjobs", 1)
         factors.update(nrfiles=max(1, min(factors["nrfiles"], most)), window_s=_RUN_S)
         return dataclasses.replace(workload, factors=factors)
-    share = min(1, _RUN_S / factors.get("window_s", _RUN_S))
+    fraction = min(1, _RUN_S / factors.get("window_s", _RUN_S))
     if "window_s" in factors and "size_bytes" in factors and factors.get("bs_bytes") == factors["size_bytes"]:
-        factors["bs_bytes"] = max(4096, min(int(factors["bs_bytes"] * share), _FILE_BYTES) // 4096 * 4096)
+        factors["bs_bytes"] = max(4096, min(int(factors["bs_bytes"] * fraction), _FILE_BYTES) // 4096 * 4096)
     job = {} if workload.kind == "command" else fio_job.options(factors)
     request, largest_file = pace.all_sizes(job).most, int(job.get("filesize", "0").rpartition("-")[2])
     if largest_file > _FILE_BYTES:
@@ -93,7 +93,7 @@ def _shrink(workload: Workload) -> Workload:
     piece *= factors.get("nrfiles", 1) * (factors["numjobs"] if "layout" in factors else 1)
     for key in factors.keys() & {"size_bytes", "io_size_bytes", "file_size_bytes"}:
         unit = piece // 4096 * 4096 if piece % 4096 else piece
-        factors[key] = min(factors[key], max(unit, int(min(factors[key] * share, _FILE_BYTES)) // unit * unit))
+        factors[key] = min(factors[key], max(unit, int(min(factors[key] * fraction, _FILE_BYTES)) // unit * unit))
     for key in factors.keys() & {"runtime_s", "window_s", "ramp_time_s"}:
         factors[key] = min(factors[key], _REST_S if key == "ramp_time_s" else _RUN_S)
     once = workload.kind == "traces" or "verify" in factors or (job and factors.get("allocate"))
@@ -115,12 +115,12 @@ def _shrink_group(workload: Workload, factors: Factors) -> Workload:
     jobs = [_fewer_files(job, fewer) for job in details["jobs"]]
     writers = [_fewer_files(job, fewer) for job in details["writers"]]
     lengths = job_file.files(jobs + writers).values()
-    share = min(1, _FILE_BYTES / max(lengths), _GROUP_BYTES / sum(lengths))
+    fraction = min(1, _FILE_BYTES / max(lengths), _GROUP_BYTES / sum(lengths))
     unit = _unit(jobs + writers)
     latest_s = max(pace.seconds(job, "startdelay") for job in jobs)
     small = details.copy()
-    small["jobs"] = [_shorter(_smaller(job, share, unit), latest_s) for job in jobs]
-    small["writers"] = [_smaller(job, share, unit) for job in writers]
+    small["jobs"] = [_shorter(_smaller(job, fraction, unit), latest_s) for job in jobs]
+    small["writers"] = [_smaller(job, fraction, unit) for job in writers]
     if "ramp_time_s" in factors:
         factors["ramp_time_s"] = min(factors["ramp_time_s"], _REST_S)
     if "window_s" in factors or not any(pace.is_on(job, "time_based") for job in jobs):
@@ -128,12 +128,12 @@ def _shrink_group(workload: Workload, factors: Factors) -> Workload:
     return dataclasses.replace(workload, factors=factors, details=small)
 
 
-def _fewer_files(job: Options, share: float) -> Options:
+def _fewer_files(job: Options, fraction: float) -> Options:
     """A job with one file gets less to do instead, so that the group's mix holds."""
     count = int(job.get("nrfiles", 1))
     if count == 1:
-        return _smaller(job, share, _unit([job]))
-    fewer = max(1, round(count * share))
+        return _smaller(job, fraction, _unit([job]))
+    fewer = max(1, round(count * fraction))
     amounts = {key: str(int(job[key]) * fewer // count) for key in ("size", "io_size") if job.get(key, "").isdigit()}
     return {**job, **amounts, "nrfiles": str(fewer)}
 
@@ -143,14 +143,16 @@ def _unit(jobs: list[Options]) -> int:
     return max(4096, *(1 << (pace.all_sizes(job).most - 1).bit_length() for job in jobs))
 
 
-def _smaller(job: Options, share: float, unit: int) -> Options:
+def _smaller(job: Options, fraction: float, unit: int) -> Options:
     small, count = dict(job), len(job_file.file_names(job, 0))
     for key, step in (("size", unit * count), ("io_size", unit), ("offset", unit), ("offset_increment", unit)):
-        if job.get(key, "").isdigit() and share < 1:
-            small[key] = str(min(int(job[key]), max(step * ("size" in key), int(int(job[key]) * share) // step * step)))
-    if "filesize" in job and share < 1:
+        if job.get(key, "").isdigit() and fraction < 1:
+            small[key] = str(
+                min(int(job[key]), max(step * ("size" in key), int(int(job[key]) * fraction) // step * step))
+            )
+    if "filesize" in job and fraction < 1:
         ends = [int(end) for end in job["filesize"].split("-")]
-        small["filesize"] = "-".join(str(min(end, max(unit, int(end * share) // unit * unit))) for end in ends)
+        small["filesize"] = "-".join(str(min(end, max(unit, int(end * fraction) // unit * unit))) for end in ends)
     return small
 
 

@@ -20,7 +20,7 @@ from . import network, schedule, search, settings, tunable
 
 _MOST_LEVELS = 128  # of all knobs, beside their present ones. The time to find a design grows with its cube
 _BETWEEN_BATCHES_S = 20  # for collecting, deciding and starting again
-_OVERRUN = 1.25  # a tuning that writes makes at most so many times the trials that its budget is expected to hold
+_OVERRUN = 1.25  # a tuning that writes makes at most so many times the measurements that its budget is expected to hold
 _DOING = {
     SCREENING: "screening {knobs} with {choices}",
     SEARCH: "searching {choices} of {knobs}",
@@ -34,7 +34,7 @@ def begin(plan: Plan, lab: Lab) -> None:
     for group in (group for group in plan.groups if not group.runs):
         for node in _members(plan, group):
             _require_a_meter(plan, lab, node)
-            course, trial_s = _course(plan, group, node), _expected_s(plan, group, node, SEARCH)
+            course, each_s = _course(plan, group, node), _expected_s(plan, group, node, SEARCH)
             if not course.sizes:
                 reasons = [f"  {item['what']}: {item['reason']}" for item in plan.skipped if item["node"] == node]
                 raise JoulelabError("\n".join([f"{node} has no knob that could be tuned.", *reasons]))
@@ -43,14 +43,14 @@ def begin(plan: Plan, lab: Lab) -> None:
                     f"{node} has {levels:,} levels to try, and a tuning takes at most {_MOST_LEVELS}. "
                     "Name fewer under `settings`, or fewer `disks`."
                 )
-            least_s = (course.fewest_trials() * trial_s + 4 * _BETWEEN_BATCHES_S) * len(group.nodes)
+            least_s = (course.fewest_measurements() * each_s + 4 * _BETWEEN_BATCHES_S) * len(group.nodes)
             if least_s > (plan.experiment.budget_s or 0):
                 raise JoulelabError(
                     f"Tuning {count(len(course.sizes), 'knob')} of {node} takes at least {show_duration(least_s + 30)},"
                     f" and the budget is {show_duration(plan.experiment.budget_s or 0)}."
                     " Raise -e budget, shorten the runs and `idle`, or name fewer `settings` or `disks`."
                 )
-            _add(plan, group, node, lab.nodes[node], course.next_batch([], [], _room(plan, group, 0, trial_s)))
+            _add(plan, group, node, lab.nodes[node], course.next_batch([], [], _room(plan, group, 0, each_s)))
 
 
 def advance(
@@ -61,7 +61,7 @@ def advance(
     seen: dict[str, list[Measurement]],
     unsure: set[str],
 ) -> dict[str, Batch | None]:
-    """By node, the batch that it gets next. The time of a trial is now known from those that were made.
+    """By node, the batch that it gets next. The time of a measurement is now known from those that were made.
 
     For the `unsure` nodes the runs so far allow no advice.
     """
@@ -71,11 +71,11 @@ def advance(
     members, found = _members(plan, group), {}
     planned_s = sum(_planned_s(plan, group, node) for node in members)
     for node in members:
-        trial_s = _expected_s(plan, group, node, SEARCH) * (busy_s / planned_s or 1)
-        room = _room(plan, group, busy_s + _BETWEEN_BATCHES_S * len(attempts), trial_s)
+        each_s = _expected_s(plan, group, node, SEARCH) * (busy_s / planned_s or 1)
+        room = _room(plan, group, busy_s + _BETWEEN_BATCHES_S * len(attempts), each_s)
         past = [_as_searched(plan.tunings[node], batch) for batch in plan.tunings[node]["batches"]]
         writes = any(registry.written_bytes(workload) for workload in plan.experiment.workloads)
-        most = _trials_left(plan, group, node) if writes else math.inf
+        most = _measurements_left(plan, group, node) if writes else math.inf
         batch = _course(plan, group, node)._replace(most=most).next_batch(past, seen[node], room, node in unsure)
         found[node] = _add(plan, group, node, nodes[node], batch)
     return found
@@ -89,13 +89,13 @@ def later_bytes(plan: Plan) -> int:
             runs, files = _written(plan, group, node, SEARCH)
             if any(KNOBS[knob["key"]].cost in ("format", "reboot") for knob in plan.tunings[node]["knobs"]):
                 runs += files  # test files outlast neither
-            total += _trials_left(plan, group, node) * runs + 2 * files  # in the search and the finals
+            total += _measurements_left(plan, group, node) * runs + 2 * files  # in the search and the finals
             total += search.MOST_CONFIRMATIONS * _written(plan, group, node, CONFIRMATION)[1]
     return round(total)
 
 
 def _written(plan: Plan, group: Group, node: str, stage: str) -> tuple[float, int]:
-    """The bytes of one trial's runs, and of the test files that they need."""
+    """The bytes of one measurement's runs, and of the test files that they need."""
     by_disk = columns.grouped(_work(plan, group, node, stage), lambda cell: cell.disk).values()
     workloads = [[plan.experiment.workloads[cell.workload or 0] for cell in cells] for cells in by_disk]
     runs = sum(registry.written_bytes(each) * network.hosts(each) for own in workloads for each in own)
@@ -111,8 +111,8 @@ def _planned_s(plan: Plan, group: Group, node: str) -> float:
     )
 
 
-def _trials_left(plan: Plan, group: Group, node: str) -> float:
-    """How many more trials the plan's bytes allow. It does not depend on how fast the disks turn out to be."""
+def _measurements_left(plan: Plan, group: Group, node: str) -> float:
+    """How many more measurements the plan's bytes allow. It does not depend on how fast the disks turn out to be."""
     allowed_s = _OVERRUN * (plan.experiment.budget_s or 0) / len(group.nodes)
     return max(0, allowed_s - _planned_s(plan, group, node)) / _expected_s(plan, group, node, SEARCH)
 
@@ -150,7 +150,7 @@ def _course(plan: Plan, group: Group, node: str) -> search.Course:
         [len(knob["levels"]) for knob in knobs],
         plan.experiment.goal or Goal(),
         plan.experiment.seed,
-        dearer=_expected_s(plan, group, node, CONFIRMATION) / _expected_s(plan, group, node, SEARCH),
+        confirmation_cost_ratio=_expected_s(plan, group, node, CONFIRMATION) / _expected_s(plan, group, node, SEARCH),
         of_disks=frozenset(number for number, knob in enumerate(knobs) if several and knob["disk"]),
     )
 
@@ -174,16 +174,16 @@ def _work(plan: Plan, group: Group, node: str, stage: str) -> list[Cell]:
 
 
 def _expected_s(plan: Plan, group: Group, node: str, stage: str) -> float:
-    """Of one trial."""
+    """Of one measurement."""
     experiment, work = plan.experiment, _work(plan, group, node, stage)
     windows = [registry.occupied_s(experiment.workloads[cell.workload or 0], experiment.rest_s) for cell in work]
     windows += [experiment.idle_s] * len({cell.disk for cell in work}) if experiment.idle_s else []
     return sum(max(seconds + experiment.rest_s, 1.0) for seconds in windows)
 
 
-def _room(plan: Plan, group: Group, spent_s: float, trial_s: float) -> int:
+def _room(plan: Plan, group: Group, spent_s: float, each_s: float) -> int:
     """Nodes under one meter take turns, and so share the time."""
-    return int(((plan.experiment.budget_s or 0) - spent_s - 2 * _BETWEEN_BATCHES_S) / len(group.nodes) / trial_s)
+    return int(((plan.experiment.budget_s or 0) - spent_s - 2 * _BETWEEN_BATCHES_S) / len(group.nodes) / each_s)
 
 
 def _add(plan: Plan, group: Group, node: str, facts: NodeFacts, batch: Batch | None) -> Batch | None:

@@ -14,8 +14,9 @@ from ...module_utils._workloads import pace
 from ...module_utils._workloads.base import WorkloadError
 from ...module_utils._workloads.registry import KINDS, SELECTED_BY
 from .. import _documents
-from .._documents import Document, Keys
-from . import fio_syntax, fio_values, job_files, levels, traces
+from .._documents import Document, Keys, as_list, combinations
+from . import fio_syntax, fio_values, job_files, traces
+from .job_files import MAX_FILES
 
 _NOT_FACTORS = ("name", "command", "factors", "needs", "traces", "fio")
 _FOR_COMMANDS = ("name", "command", "factors", "needs", "runtime", "window", "timeout")
@@ -36,7 +37,6 @@ _COLUMNS |= {"origin", "joules", "watts", "verdict", "reasons", "n", "confidence
 _RESERVED = _COLUMNS | {"workload", "cpu", "governor", "python", "directory", "direct", "cache", "standby", "traces"}
 _RESERVED_ENDINGS = ("_s", "_us", "_mhz", "_bytes", "_percent", "_joule", "_watts", "_joules", "_low", "_high")
 _MAY_BE_ZERO = ("fragment", "ramp_time", "thinktime", "thinktime_spin", "load", "steady_after", "buffer_compress_chunk")
-_MAX_FILES = job_files.MAX_FILES
 
 
 def _percent(value: Any) -> float:
@@ -68,7 +68,7 @@ _QUANTITIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "switches": ("", bool),
     "counts": ("", int),
     "amounts": ("", int),
-    "shares": ("", int),
+    "whole_percentages": ("", int),
     "size_splits": ("", _sizes_in(fio_values.by_direction(fio_values.size_split), "4k/70:64k/30")),
     "size_ranges": ("", _sizes_in(fio_values.by_direction(fio_values.request_range), "4k-64k")),
     "file_sizes": ("", _sizes_in(fio_values.size_range, "16k or 4k-64k")),
@@ -77,8 +77,8 @@ _QUANTITIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
 
 def count(document: Document) -> int:
     return sum(
-        math.prod(len(levels.as_list(value)) for key, value in entry.items() if key not in _NOT_FACTORS)
-        * math.prod(len(levels.as_list(value)) for value in entry.get("factors", {}).values())
+        math.prod(len(as_list(value)) for key, value in entry.items() if key not in _NOT_FACTORS)
+        * math.prod(len(as_list(value)) for value in entry.get("factors", {}).values())
         for entry in document.data["workloads"]
     )
 
@@ -86,6 +86,7 @@ def count(document: Document) -> int:
 def expand(document: Document, files: dict[str, bytes]) -> list[Workload]:
     """Rewritten traces and job files are added to `files`."""
     expanded, names = [], set()
+    given_names = [entry.get("name") for entry in document.data["workloads"]]
     for index, entry in enumerate(document.data["workloads"]):
         keys: Keys = ["workloads", index]
         name = entry.get("name", f"workload{index + 1}")
@@ -99,13 +100,13 @@ def expand(document: Document, files: dict[str, bytes]) -> list[Workload]:
         if entry.keys() & {"bssplit", "bsrange"}:
             factors.pop("bs_bytes", None)
         factors.update(_factor(document, keys, key, value) for key, value in entry.items() if key not in _NOT_FACTORS)
-        combine = _of_job_file if kind == "job_file" else _combinations
+        combine = _of_job_file if kind == "job_file" else _of_own_keys
         for combination, details in combine(document, keys, entry, factors, files):
-            if combination["workload"] != name and combination["workload"] in _given_names(document):
+            if combination["workload"] != name and combination["workload"] in given_names:
                 document.fail(keys, f"one of its groups is called '{combination['workload']}', like another workload.")
             try:
-                if kind != "job_file" and combination.get("numjobs", 1) * combination.get("nrfiles", 1) > _MAX_FILES:
-                    raise WorkloadError("nrfiles", f"numjobs x nrfiles is above {_MAX_FILES:,}. Lower one.")
+                if kind != "job_file" and combination.get("numjobs", 1) * combination.get("nrfiles", 1) > MAX_FILES:
+                    raise WorkloadError("nrfiles", f"numjobs x nrfiles is above {MAX_FILES:,}. Lower one.")
                 KINDS[kind].check(combination, details)
             except WorkloadError as error:
                 document.fail([*keys, error.key], str(error))
@@ -113,11 +114,7 @@ def expand(document: Document, files: dict[str, bytes]) -> list[Workload]:
     return expanded
 
 
-def _given_names(document: Document) -> list[str]:
-    return [entry.get("name") for entry in document.data["workloads"]]
-
-
-def _combinations(
+def _of_own_keys(
     document: Document, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
 ) -> Iterator[tuple[Factors, Details]]:
     details = _command(document, keys, entry, factors, files)
@@ -125,7 +122,7 @@ def _combinations(
         paths = [document.path.parent / path for path in entry["traces"]]
         details = document.convert([*keys, "traces"], lambda paths: traces.rewrite(paths, files), paths)
         factors["traces"] = ["+".join(path.name for path in paths)]
-    return ((combination, details) for combination in levels.combine(factors))
+    return ((combination, details) for combination in combinations(factors))
 
 
 def _of_job_file(
@@ -138,11 +135,11 @@ def _of_job_file(
     for name, value in entry.get("factors", {}).items():
         if name not in job_files.variables(source):
             document.fail([*keys, "factors", name], f"{source.path.name} has no ${{{name}}}, so this changes nothing.")
-        variables[name] = levels.read(document, [*keys, "factors", name], value)
+        variables[name] = document.levels([*keys, "factors", name], value)
     affinity = any("affinity" in each for each in (*document.data.get("cpu", []), document.data.get("settings", {})))
     found: dict[str, list[tuple[Factors, Details]]] = {}
-    for ours in levels.combine(factors):
-        for theirs in levels.combine(variables):
+    for ours in combinations(factors):
+        for theirs in combinations(variables):
             values = {name: str(int(value) if isinstance(value, bool) else value) for name, value in theirs.items()}
             with document.at([*keys, "fio"]):
                 groups = job_files.groups(source, values, bool(ours.get("allocate")), affinity)
@@ -169,13 +166,13 @@ def _column(document: Document, variable: str) -> str:
 def _factor(document: Document, keys: Keys, key: str, value: Any) -> tuple[str, list[Any]]:
     reference = _documents.schema_named("experiment")["$defs"]["workload"]["properties"][key].get("$ref", "")
     unit, convert = _QUANTITIES.get(reference.rpartition("/")[2], ("", lambda level: level))
-    found = levels.read(document, [*keys, key], value, convert)
+    found = document.levels([*keys, key], value, convert)
     if unit and key not in _MAY_BE_ZERO and 0 in found:
         document.fail([*keys, key], "this cannot be zero. Raise it, or remove the key.")
     if (
         key.startswith("thinktime")
         and unit
-        and any(re.fullmatch(r"[0-9.]*[1-9][0-9.]*", str(v)) for v in levels.as_list(value))
+        and any(re.fullmatch(r"[0-9.]*[1-9][0-9.]*", str(v)) for v in as_list(value))
     ):
         document.fail([*keys, key], "fio reads a bare number as microseconds here. Give the unit, like 500us.")
     return key + unit, found
@@ -196,7 +193,7 @@ def _command(
             document.fail([*keys, "factors", key], "a factor's name is lower-case letters, digits and underscores.")
         if key in _RESERVED or key in document.data.get("settings", {}) or key.endswith(_RESERVED_ENDINGS):
             document.fail([*keys, "factors", key], f"the results use names like '{key}' themselves. Choose another.")
-        factors[key] = levels.read(document, [*keys, "factors", key], value)
+        factors[key] = document.levels([*keys, "factors", key], value)
     argv = [str(word) for word in entry["command"]]
     ours = "{" in argv[0] or argv[0].removeprefix("./") in files
     return {"argv": argv, "needs": entry.get("needs", []) + ([] if ours else argv[:1])}

@@ -18,8 +18,7 @@ from ...module_utils._model.plan import Plan
 from .._paths import COLLECTION_ROOT, user_path
 from .._planning import experiment as experiments
 from .._planning import network, resume, settings, tunable
-from .._planning.routes import NO_NETWORK
-from .._planning.shares import Inventory
+from .._planning.shares import NO_NETWORK, Inventory
 from .._planning.trial import budget_s, scale
 from .._workspace import Workspace
 from .state import Opened, update_sweep

@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
-from ansible_collections.joulelab.storage.plugins.plugin_utils._importing import dates, sources
+from ansible_collections.joulelab.storage.plugins.plugin_utils._importing import dates, description
 from support.importing import METER, NOON, RUNS
 
 PARIS = zoneinfo.ZoneInfo("Europe/Paris")
@@ -217,7 +217,7 @@ def test_a_lone_time_at_a_change_of_clocks_is_refused(cell, cause):
 def test_an_oversized_file_is_refused_unread(folder):
     folder.fio(5)
     with (folder.path / "log.csv").open("wb") as stream:
-        stream.truncate(sources.LARGEST_BYTES + 1)
+        stream.truncate(description.LARGEST_BYTES + 1)
     with pytest.raises(JoulelabError, match="the limit is 1 GiB"):
         folder.run(runs=[RUNS], meters=[METER])
 

@@ -70,7 +70,10 @@ def test_an_experiment_without_via_uses_neither_clients_nor_shares(tmp_path):
         ({"via": "nfs", "client_mount_options": "vers=3"}, "Use protocol_version"),
         ({"via": "nfs", "client_mount_options": "noatime,bind"}, "would change what is mounted"),
         ({"via": "nfs", "client_mount_options": "noatime; reboot"}, "is no mount option"),
-        ({"via": ["nfs", "smb"], "idle": 1, "goal": {"day": [{"workload": "w", "for": "1h"}]}}, "one route"),
+        (
+            {"via": ["nfs", "smb"], "idle": 1, "goal": {"day": [{"workload": "w", "for": "1h"}]}},
+            "one kind of connection",
+        ),
     ],
 )
 def test_a_mistake_in_the_experiment(tmp_path, keys, said):
