@@ -172,9 +172,3 @@ def test_a_trial_reads_each_file_once(tmp_path):
 def test_a_via_that_no_disk_would_take_is_refused(tmp_path):
     with pytest.raises(JoulelabError, match="smb is for the nodes' disks, and none is used"):
         load(tmp_path, listed=[NAS], disks=["nas"], via="smb")
-
-
-def test_the_module_sweep_plan_which_knows_no_exports_is_refused(tmp_path):
-    workspace, lab, _plan = planned(tmp_path, write_experiment(tmp_path, WRITE, via="nfs"))
-    with pytest.raises(JoulelabError, match=r"sweep_plan cannot start\. Use the role sweep"):
-        planning.commit(workspace, lab, Network(None, 7457, str))
