@@ -8,7 +8,7 @@ from typing import Any
 
 from .._model.errors import JoulelabError
 from .._model.experiment import Experiment, Workload
-from .._model.plan import Cell, Group, Plan, Setting, Step
+from .._model.plan import Group, Plan, PlannedCell, Setting, Step
 from .._system import files
 from .names import EXPERIMENT, GROUP, PLAN, WORKLOAD
 
@@ -38,7 +38,7 @@ def latest(bundle: Path) -> Plan:
     plan = Plan(experiment, [Group(**GROUP.read(group)) for group in stored["groups"]], **PLAN.read(stored))
     plan.tunings = stored.get("tunings", {})
     for group in plan.groups:
-        group.cells, group.steps = [Cell(*cell) for cell in group.cells], [Step(*step) for step in group.steps]
+        group.cells, group.steps = [PlannedCell(*cell) for cell in group.cells], [Step(*step) for step in group.steps]
     for node, own in stored["settings"].items():
         plan.settings[node] = {label: _read_setting(setting) for label, setting in own.items()}
     return plan

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, Dict, TypedDict, Union
 
 from .maps import UserMapping
-from .network import NetworkUse
 
 Level = Union[str, int, float, bool]
 # Levels by the names of their columns, which end in the unit: {"rw": "read", "bs_bytes": 4096, "cpu": "powersave"}
@@ -65,6 +64,23 @@ class Adaptive(TypedDict):
     max: int
     within: float | None  # a fraction
     find_best: bool
+
+
+class Share(TypedDict):
+    """Storage that we do not provision. It is stored in plans, and so holds no secret."""
+
+    via: str
+    source: str  # what is mounted, or with the via `path` where
+    mount_options: str
+    servers: list[str]
+
+
+class NetworkUse(TypedDict):
+    """What an experiment uses of the inventory's clients and shares."""
+
+    clients: list[str]
+    shares: dict[str, Share]
+    vias: list[str]  # for the nodes' disks
 
 
 @dataclass

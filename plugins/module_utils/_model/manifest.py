@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from .experiment import Adaptive, Factors, Goal
+from .experiment import Adaptive, Factors, Goal, NetworkUse
 from .maps import ModuleArguments, UserMapping
 from .meter import MeterRecord
-from .network import NetworkUse
 from .node import NodeFacts
 from .plan import Skipped
 from .tuning import Tuning

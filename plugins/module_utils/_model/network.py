@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
+from .experiment import Factors, Share, Workload
 from .meter import Meter, MeterDetails
-
-if TYPE_CHECKING:
-    from .experiment import Factors, Workload
 
 LOCAL, PATH = "local", "path"  # the levels of `via` beside the protocols: no network, and the user's own mount
 # The factors that say how the load reaches the storage. They are no options of the workload itself.
@@ -16,26 +14,9 @@ ROUTE = ("via", "client_hosts", "protocol_version", "client_mount_options")
 CLIENT_OF = "client_of"  # the factor of a client's own row: the node or share that it loaded
 
 
-class Share(TypedDict):
-    """Storage that we do not provision. It is stored in plans, and so holds no secret."""
-
-    via: str
-    source: str  # what is mounted, or with the via `path` where
-    mount_options: str
-    servers: list[str]
-
-
 class Login(TypedDict):
     username: str
     password: str
-
-
-class NetworkUse(TypedDict):
-    """What an experiment uses of the inventory's clients and shares."""
-
-    clients: list[str]
-    shares: dict[str, Share]
-    vias: list[str]  # for the nodes' disks
 
 
 class Address(TypedDict):

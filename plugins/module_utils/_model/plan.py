@@ -19,7 +19,7 @@ class Setting:
     affinity: list[int] | None = None  # the CPUs that the workload may use
 
 
-class Cell(NamedTuple):
+class PlannedCell(NamedTuple):
     turn: str | None  # the one node of a system that takes it; None for all
     disk: str | None
     setting: str  # its label
@@ -50,7 +50,7 @@ class Group:
 
     nodes: list[str]
     mode: str | None  # "together" or "turns" under a shared meter
-    cells: list[Cell]
+    cells: list[PlannedCell]
     runs: list[list[int]] = field(default_factory=list)  # number, repetition, cell: all that were ever planned
     steps: list[Step] = field(default_factory=list)  # this attempt's
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...module_utils._analysis.energy.channel import GAP_PERIODS, Channel
+from ...module_utils._analysis.energy.channel import GAP_PERIODS, ChannelSamples
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import ENOUGH_READINGS
 from ...module_utils._model.window import Window
@@ -28,7 +28,7 @@ def add_baselines(log: Log, ledger: Ledger) -> None:
         return
     meter, times = log.meter, log.samples["time"].to_numpy()
     taken = [(w.start or 0, w.end or 0) for w in ledger.known.values() if w.node in meter.nodes]
-    channel = Channel(meter, CHANNEL, times, log.samples["value"].to_numpy(), may_be_off=True)
+    channel = ChannelSamples(meter, CHANNEL, times, log.samples["value"].to_numpy(), may_be_off=True)
     logged = channel.stamps[channel.stamps <= times[-1]]
     longest_s = GAP_PERIODS * channel.step_s * 1.001
     spans = [own for own in _unbroken(logged, longest_s, taken) if len(own) >= ENOUGH_READINGS]

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 from ...module_utils._knobs.registry import KNOBS
 from ...module_utils._model.errors import JoulelabError
-from ...module_utils._model.experiment import Workload
-from ...module_utils._model.network import NetworkUse, is_remote
+from ...module_utils._model.experiment import NetworkUse, Workload
+from ...module_utils._model.network import is_remote
 from ...module_utils._model.node import Lab, NodeFacts
-from ...module_utils._model.plan import Cell, Group, Plan
+from ...module_utils._model.plan import Group, Plan, PlannedCell
 from ...module_utils._model.tuning import Tuning
 from ...module_utils._targets import standby
 from ...module_utils._workloads import registry
@@ -95,7 +95,7 @@ def _add_network(plan: Plan, lab: Lab, use: NetworkUse) -> None:
             for label in dict.fromkeys(cell[1] for cell in own if cell[1] not in fitted):
                 plan.skip(name, label, f"its server {server} lacks that")
             own = [cell for cell in own if cell[1] in fitted]
-        cells += [Cell(name, *cell) for cell in own]
+        cells += [PlannedCell(name, *cell) for cell in own]
         members += [*servers, name] if own else []
     if cells:
         plan.groups.append(Group(list(dict.fromkeys(members)), "turns", cells))
@@ -120,12 +120,12 @@ def _add_group(plan: Plan, lab: Lab, nodes: list[str], mode: str | None) -> None
                 f"{' and '.join(nodes)} share a meter and are to work together, but have no disk name and setting "
                 "in common. Give their disks the same names, or set 'shared_meters: turns' in the experiment."
             )
-        cells = [Cell(None, *cell) for cell in offers[nodes[0]] if cell in common]
+        cells = [PlannedCell(None, *cell) for cell in offers[nodes[0]] if cell in common]
         for node in nodes:
             if len(offers[node]) > len(common):
                 plan.skip(node, f"{len(offers[node]) - len(common)} cells", "the nodes that it works with lack them")
     else:
-        cells = [Cell(node if mode else None, *cell) for node in nodes for cell in offers[node]]
+        cells = [PlannedCell(node if mode else None, *cell) for node in nodes for cell in offers[node]]
     if cells:
         plan.groups.append(Group(nodes, mode, cells))
     for node in nodes:

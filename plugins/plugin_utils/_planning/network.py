@@ -8,17 +8,8 @@ from pathlib import Path
 
 from ...module_utils._knobs.cpu import capabilities
 from ...module_utils._knobs.registry import KNOBS
-from ...module_utils._model.experiment import Experiment, Workload
-from ...module_utils._model.network import (
-    LOCAL,
-    PATH,
-    ROUTE,
-    NetworkUse,
-    Share,
-    is_remote,
-    summed_meters,
-    without_route,
-)
+from ...module_utils._model.experiment import Experiment, NetworkUse, Share, Workload
+from ...module_utils._model.network import LOCAL, PATH, ROUTE, is_remote, summed_meters, without_route
 from ...module_utils._model.node import DiskFacts, Lab, NodeFacts
 from ...module_utils._model.plan import Plan
 from ...module_utils._targets.local_disk import files_needed, new_bytes

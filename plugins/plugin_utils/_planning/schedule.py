@@ -17,7 +17,7 @@ from ...module_utils._knobs.stints import Stints, costly_values
 from ...module_utils._model.experiment import Factors
 from ...module_utils._model.job import Maxima
 from ...module_utils._model.node import Lab
-from ...module_utils._model.plan import Cell, Group, Plan, Setting, Step
+from ...module_utils._model.plan import Group, Plan, PlannedCell, Setting, Step
 from ...module_utils._workloads import calibration
 from . import settings
 from .experiment import check_size
@@ -115,7 +115,7 @@ def _rng(plan: Plan, group: Group, purpose: object) -> random.Random:
     return random.Random(f"{plan.experiment.seed}/{'+'.join(group.nodes)}/{purpose}")
 
 
-def _extra(plan: Plan, kind: str, cell: Cell, repetition: int = 1) -> Step:
+def _extra(plan: Plan, kind: str, cell: PlannedCell, repetition: int = 1) -> Step:
     plan.lowest_number -= 1
     return Step(kind, plan.lowest_number, repetition, *cell)
 
@@ -123,16 +123,16 @@ def _extra(plan: Plan, kind: str, cell: Cell, repetition: int = 1) -> Step:
 def _preconditioning(plan: Plan, group: Group, runs: list[Step], lab: Lab) -> list[Step]:
     used = dict.fromkeys((node, run.disk) for run in runs if run.disk for node in group.takers(run))
     due = [(node, disk) for node, disk in used if lab.nodes[node]["disks"][disk]["will_precondition"]]
-    return [_extra(plan, "precondition", Cell(node, disk, "", None)) for node, disk in due]
+    return [_extra(plan, "precondition", PlannedCell(node, disk, "", None)) for node, disk in due]
 
 
-def _baseline_of(plan: Plan, group: Group, run: Step) -> Cell:
+def _baseline_of(plan: Plan, group: Group, run: Step) -> PlannedCell:
     shares = plan.experiment.network["shares"] if plan.experiment.network else {}
     for node in [*(shares[run.turn]["servers"] if run.turn in shares else ()), *group.takers(run)]:
         idle = settings.when_idle(plan.settings[node][run.setting])
         plan.settings[node][settings.label(idle)] = idle
     disk = run.disk if any(KNOBS[key].per_disk for key in idle.values) else None
-    return Cell(run.turn, disk, settings.label(idle), None)
+    return PlannedCell(run.turn, disk, settings.label(idle), None)
 
 
 def _with_baselines(plan: Plan, group: Group, runs: list[Step], achieved: Achieved) -> list[Step]:
@@ -145,7 +145,7 @@ def _with_baselines(plan: Plan, group: Group, runs: list[Step], achieved: Achiev
     setups = {place: _setup_of(plan, group, run) for place, run in alike.items()}
     # The runs of one round in one setup form a block, so a baseline among them needs no format or reboot.
     blocks: dict[tuple, list[Step]] = {}
-    needed_in: dict[Cell, dict[int, list[Step]]] = {}
+    needed_in: dict[PlannedCell, dict[int, list[Step]]] = {}
     for run in runs:
         place = run.turn, run.disk, run.setting
         block = blocks.setdefault((run.repetition, setups[place]), [])
@@ -184,7 +184,7 @@ def _calibrations(plan: Plan, group: Group, runs: list[Step], achieved: Achieved
     for run in wanted.values():
         own = plan.settings[group.takers(run)[0]]
         labels = (cell.setting for cell in group.cells if (cell.turn, cell.disk) == (run.turn, run.disk))
-        cell = Cell(run.turn, run.disk, max(labels, key=lambda label: _speed(own[label])), run.workload)
+        cell = PlannedCell(run.turn, run.disk, max(labels, key=lambda label: _speed(own[label])), run.workload)
         steps += [_extra(plan, "calibration", cell) for _each in range(1 if plan.experiment.trial_s else _CALIBRATIONS)]
     return steps
 
@@ -205,7 +205,7 @@ class SetupPart(NamedTuple):
 Setup = tuple[SetupPart | None, ...]
 
 
-def _setup_of(plan: Plan, group: Group, cell: Cell | Step) -> Setup:
+def _setup_of(plan: Plan, group: Group, cell: PlannedCell | Step) -> Setup:
     """Returns the boot, format and mount that a cell runs in, the slowest to change first."""
     setting = plan.settings[cell.turn or group.nodes[0]][cell.setting]
     by_cost = {cost: costly_values(setting, cost) for cost in COSTS}
@@ -215,7 +215,7 @@ def _setup_of(plan: Plan, group: Group, cell: Cell | Step) -> Setup:
     )
 
 
-def _formats_or_reboots(plan: Plan, group: Group, cell: Cell) -> bool:
+def _formats_or_reboots(plan: Plan, group: Group, cell: PlannedCell) -> bool:
     return any(part for cost, part in zip(COSTS, _setup_of(plan, group, cell), strict=True) if cost != "remount")
 
 

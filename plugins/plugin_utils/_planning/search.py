@@ -14,7 +14,7 @@ import numpy as np
 
 from ...module_utils._analysis import columns
 from ...module_utils._analysis.statistics import screening
-from ...module_utils._analysis.statistics.screening import Choice, Effect, Measurement
+from ...module_utils._analysis.statistics.screening import Choice, KnobEffect, Measurement
 from ...module_utils._model.experiment import Goal
 from ...module_utils._model.tuning import CONFIRMATION, FINALS, SCREENING, SEARCH, Batch
 
@@ -87,7 +87,7 @@ class Course(NamedTuple):
         first, second = (screening.design(self.sizes, self.seed + draw) for draw in range(2))
         return _batch(SCREENING, [self.as_found, *first, *(second if 3 * len(first) <= spare else [])], 1)
 
-    def _promising(self, effects: list[Effect], spare: int) -> list[list[int]]:
+    def _promising(self, effects: list[KnobEffect], spare: int) -> list[list[int]]:
         """For each knob, the levels to combine. The best guess is followed up even if nothing stands out."""
         gains = sorted((e for e in effects if e.clear and e.cost < 0), key=lambda e: e.cost)
         # Each knob's best level comes before any knob's second best.

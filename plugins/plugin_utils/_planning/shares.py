@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from ...module_utils._model.errors import JoulelabError
-from ...module_utils._model.experiment import Experiment, Factors
+from ...module_utils._model.experiment import Experiment, Factors, NetworkUse, Share
 from ...module_utils._model.maps import UserMapping
-from ...module_utils._model.network import LOCAL, PATH, ROUTE, Login, NetworkUse, Share
+from ...module_utils._model.network import LOCAL, PATH, ROUTE, Login
 from ...module_utils._targets.network.registry import TRANSPORTS
 from ...module_utils._workloads import registry
 from .. import _documents

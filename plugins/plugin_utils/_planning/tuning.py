@@ -11,7 +11,7 @@ from ...module_utils._knobs.registry import KNOBS
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Goal
 from ...module_utils._model.node import Lab, NodeFacts
-from ...module_utils._model.plan import Cell, Group, Plan
+from ...module_utils._model.plan import Group, Plan, PlannedCell
 from ...module_utils._model.tuning import CONFIRMATION, FINALS, SCREENING, SEARCH, Batch, Tuning
 from ...module_utils._model.units import count, show_duration
 from ...module_utils._model.window import Window
@@ -166,7 +166,7 @@ def _require_a_meter(plan: Plan, lab: Lab, node: str) -> None:
         )
 
 
-def _work(plan: Plan, group: Group, node: str, stage: str) -> list[Cell]:
+def _work(plan: Plan, group: Group, node: str, stage: str) -> list[PlannedCell]:
     """One cell for each disk and workload. Of alike disks, only the confirmation has more than the first."""
     spared = {knob["disk"] for knob in plan.tunings[node]["knobs"] if knob["follows"] and stage != CONFIRMATION}
     own = (cell for cell in group.cells if cell.turn in (None, node) and cell.disk not in spared)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...module_utils._model.errors import JoulelabError
-from ...module_utils._model.network import Address, Login, NetworkUse, Serving, Wiring, is_remote
+from ...module_utils._model.experiment import NetworkUse
+from ...module_utils._model.network import Address, Login, Serving, Wiring, is_remote
 from ...module_utils._model.node import Lab
 from ...module_utils._model.plan import Group, Plan
 

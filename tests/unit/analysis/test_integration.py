@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy.channel import Channel
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy.channel import ChannelSamples
 from ansible_collections.joulelab.storage.plugins.module_utils._model.meter import Meter
 from support.bundles import EPOCH, summarized, write_table
 
@@ -19,7 +19,9 @@ SOURCES = {  # power, and its integral
 
 
 def channel(times, values, reading="instant"):
-    return Channel(Meter("m", "m", "test", ["pc"], "wall", reading=reading, period_s=0.5), "total", times, values)
+    return ChannelSamples(
+        Meter("m", "m", "test", ["pc"], "wall", reading=reading, period_s=0.5), "total", times, values
+    )
 
 
 def jittered(seed, reading):

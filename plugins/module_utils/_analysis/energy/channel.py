@@ -34,7 +34,7 @@ class Reading:
     faults: set[str] = field(default_factory=set)  # "absent", "gap", "reset", "stall", "stale"
 
 
-class Channel:
+class ChannelSamples:
     def __init__(
         self, meter: Meter, name: str, times: np.ndarray, values: np.ndarray, may_be_off: bool = False
     ) -> None:

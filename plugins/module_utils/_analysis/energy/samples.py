@@ -6,7 +6,7 @@ from ..._bundle.bundle import Bundle
 from ..._model.meter import Meter
 from ..libraries import np
 from . import sample_files
-from .channel import Channel, Reading
+from .channel import ChannelSamples, Reading
 from .clocks import Clocks
 
 _NEGLIGIBLE = 0.02  # of a sum
@@ -17,13 +17,13 @@ class Samples:
     def __init__(self, bundle: Bundle, meter: Meter, may_be_off: bool = False) -> None:
         self.meter = meter
         # By run number for samples that have no clock; the others are under None.
-        self.channels: dict[int | None, dict[str, Channel]] = {}
+        self.channels: dict[int | None, dict[str, ChannelSamples]] = {}
         if "parts" in meter.details:
             self._add_parts(bundle)
             return
         for (name, run), times, values in sample_files.groups(bundle.sample_files(meter), ("channel",)):
             if not meter.channels or name in meter.channels:
-                self.channels.setdefault(run, {})[name] = Channel(meter, name, times, values, may_be_off)
+                self.channels.setdefault(run, {})[name] = ChannelSamples(meter, name, times, values, may_be_off)
 
     def _add_parts(self, bundle: Bundle) -> None:
         """The channels of a share's servers, on one clock. Without those of every server there is no sum."""
@@ -34,7 +34,9 @@ class Samples:
                 if not part.channels or name in part.channels:
                     points = np.linspace(times.min(), times.max(), _CLOCK_POINTS)
                     shifts = [clocks.shift(point, str(part.clock), self.meter.clock).seconds for point in points]
-                    own[f"{part.id} {name}"] = Channel(part, name, times + np.interp(times, points, shifts), values)
+                    own[f"{part.id} {name}"] = ChannelSamples(
+                        part, name, times + np.interp(times, points, shifts), values
+                    )
             if len(own) < max(1, len(part.channels)):
                 return
             channels.update(own)

@@ -27,7 +27,7 @@ class Measurement(NamedTuple):
     latency_us: float  # the highest
 
 
-class Effect(NamedTuple):
+class KnobEffect(NamedTuple):
     """Of one level against the one that was found, averaged over the other knobs."""
 
     knob: int
@@ -78,7 +78,7 @@ def excess(own: Sequence[Measurement], as_found: Sequence[Measurement], goal: Go
     return max(beyond)
 
 
-def effects(sizes: Sequence[int], measurements: Sequence[Measurement], goal: Goal) -> list[Effect]:
+def effects(sizes: Sequence[int], measurements: Sequence[Measurement], goal: Goal) -> list[KnobEffect]:
     """Of each level that has a measurement. Breaking a bound counts as a cost."""
     as_found = [each for each in measurements if not any(each.choice)]
     rows, rounds = np.array([each.choice for each in measurements]), np.array([each.round for each in measurements])
@@ -97,7 +97,7 @@ def effects(sizes: Sequence[int], measurements: Sequence[Measurement], goal: Goa
         )
         for level in (level for level in range(1, size) if level in rows[:, knob]):
             within = not beyond[rows[:, knob] == level].all()
-            found.append(Effect(knob, level, float(estimates[level - 1]), clear, certain, within))
+            found.append(KnobEffect(knob, level, float(estimates[level - 1]), clear, certain, within))
     return found
 
 
