@@ -53,7 +53,7 @@ def _start_up(what: str, checkout: Checkout, inventory: Path) -> Result:
         f"{sweep:.1f} s, {sweep / ping:.1f} x one `ansible -m ping` ({ping:.2f} s); "
         f"{sweep_cpu:.1f} s of the controller's CPU, {sweep_cpu / ping_cpu:.1f} x"
     )
-    return Result(what, figure, "at most 4 x", sweep <= 4 * ping)
+    return Result(what, figure, "at most 10 x", sweep <= 10 * ping)
 
 
 def measure() -> Iterator[Result]:

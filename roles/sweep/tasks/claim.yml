@@ -11,7 +11,7 @@
     node:
       state_dir: "{{ hostvars[item].joulelab_state_dir | default(joulelab_state_dir) }}"
       runtime_dir: "{{ hostvars[item].joulelab_runtime_dir | default(joulelab_runtime_dir) }}"
-  loop: "{{ joulelab_shared_meters | joulelab.storage.meter_mates(inventory_hostname, groups.nodes | default([]), ansible_play_hosts_all) }}"
+  loop: "{{ __sweep_under_the_same_meter | intersect(groups['nodes'] | default([])) | difference(ansible_play_hosts_all) | sort }}"
   delegate_to: "{{ item }}"
   ignore_unreachable: true
 

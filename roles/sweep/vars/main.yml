@@ -17,6 +17,11 @@ __sweep_network:
     iscsi_port: "{{ sweep_iscsi_port }}"
     nfs_export: "{{ sweep_nfs_export }}"
 
+# Malformed entries are skipped here, since the survey explains what is wrong with them.
+__sweep_under_the_same_meter: >-
+  {{ [joulelab_shared_meters] | flatten | select('mapping') | map(attribute='powers', default=[]) | select('sequence')
+     | select('contains', inventory_hostname) | flatten | map('string') | list }}
+
 __sweep_is_client: "{{ inventory_hostname in groups['clients'] | default([]) }}"
 __sweep_parts:
   node: "{{ ['node', 'kernel', 'disks', 'cpufreq', 'fio'] if sweep_surveyed.root and joulelab_services == 'system' else ['disks', 'fio'] }}"
