@@ -62,7 +62,7 @@ def test_a_lead_that_the_meters_may_explain_drops_nothing():
     rule = {"min": 3, "max": 9, "within": None, "find_best": True}
     assert stopping.race(rule, [rival(100), rival(108)]) == ["beaten", "best"]
     assert stopping.race(rule, [rival(100), rival(101)]) == ["open", "open"]
-    assert stopping.race(rule, [rival(100, hidden=0.08), rival(108)]) == ["open", "open"]
+    assert stopping.race(rule, [rival(100, systematic=0.08), rival(108)]) == ["open", "open"]
     assert stopping.race(rule, [rival(100, instrument="other", accuracy=0.08), rival(108)]) == ["open", "open"]
 
 
