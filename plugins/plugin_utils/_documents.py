@@ -48,7 +48,7 @@ def schema_named(name: str) -> JsonSchema:
 
 
 def defaults(name: str) -> UserMapping:
-    """Those of the schema's top-level keys."""
+    """Returns the defaults of a schema's top-level keys."""
     return {key: part["default"] for key, part in schema_named(name)["properties"].items() if "default" in part}
 
 
@@ -76,7 +76,7 @@ class Document:
 
     @contextmanager
     def at(self, keys: Keys) -> Iterator[None]:
-        """Adds the place to a complaint from inside."""
+        """Adds the file, line and key to an error that is raised inside."""
         try:
             yield
         except JoulelabError as error:
@@ -127,9 +127,9 @@ def encoding_of(path: Path) -> str:
 
 
 def load(path: Path, schema: str | JsonSchema) -> Document:
-    """`schema` is a schema, or the name of one in schemas/."""
+    """Reads a YAML file and checks it against `schema`, which is a schema or the name of one in schemas/."""
     try:
-        loader = _Loader(read_bytes(path))
+        loader = _StrictLoader(read_bytes(path))
         tree = loader.get_single_node()
         document = Document(path, tree and loader.construct_document(tree), tree)
     except yaml.MarkedYAMLError as error:
@@ -158,7 +158,7 @@ class _LimitError(yaml.MarkedYAMLError):
     """The YAML is valid, but more than we read."""
 
 
-class _Loader(yaml.SafeLoader):
+class _StrictLoader(yaml.SafeLoader):
     """Refuses a repeated key. Keeps as text all keys, and what YAML 1.1 would make dates, octals or base 60."""
 
     def __init__(self, content: bytes) -> None:
@@ -218,8 +218,8 @@ class _Loader(yaml.SafeLoader):
         return int(digits) if digits.lstrip("+-").isdigit() else node.value
 
 
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_plain_int)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _loader, node: node.value)
+_StrictLoader.add_constructor("tag:yaml.org,2002:int", _StrictLoader.construct_plain_int)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _loader, node: node.value)
 
 
 def _line(node: yaml.Node, keys: Keys) -> int:

@@ -59,7 +59,7 @@ class Spans:
         return self._attempts[node]
 
     def of_meter(self, meter: Meter) -> list[Span]:
-        """On the meter's clock, with the samples on either side that the edges are interpolated from."""
+        """Returns the times to collect on the meter's clock, with the samples that the edges are interpolated from."""
         margin = 3 * meter.spacing_s + 0.1
         spans = []
         for node in meter.nodes:

@@ -28,7 +28,7 @@ def tags_of(series: str) -> dict[str, str]:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """As far as it can be read: a node that lost power leaves a torn end."""
+    """Yields a spool's lines as far as it can be read: a node that lost power leaves it cut short."""
     with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error), gzip.open(path) as stream:
         for line in stream:
             yield line.decode(errors="replace")

@@ -20,7 +20,7 @@ _WIDEST_ZONE_S = 15 * 3600
 def advice(
     times: np.ndarray, watts: np.ndarray, runs: list[Window], period_s: float, offset_s: float
 ) -> tuple[str | None, float | None]:
-    """A warning, and the shift that would fit better. `times` already include the clock_offset `offset_s`."""
+    """Returns a warning if the log is misaligned, and a better shift. `times` already include `offset_s`."""
     spans = np.array(sorted((run.start, run.end) for run in runs if run.start is not None and run.end is not None))
     usable = watts < OVERFLOW
     shift = _better_shift(times[usable], watts[usable], spans, period_s)

@@ -64,7 +64,7 @@ def instants(cells: Sequence[str], timezone: str | None, date_order: str | None 
 
 
 def instant(text: str | float, timezone: str | None) -> float:
-    """A date with a time, or an epoch number."""
+    """Returns the epoch seconds of a date with a time, or of an epoch number."""
     text = str(text).strip()
     if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", text) and (per_second := epoch_unit(float(text))):
         return float(text) / per_second
@@ -72,7 +72,7 @@ def instant(text: str | float, timezone: str | None) -> float:
 
 
 def epoch_unit(value: float) -> float | None:
-    """Units to the second, if it is an epoch time. Its size tells them more reliably than a header does."""
+    """Returns the units per second of an epoch time, by its size, or None if it is no epoch time."""
     return next((per for per in (1, 1e3, 1e6, 1e9) if _EPOCH_S[0] < value / per < _EPOCH_S[1]), None)
 
 
@@ -127,7 +127,7 @@ def midnight(date: str) -> float:
 
 
 def _midnights(dates: Iterable[str], date_order: str | None) -> dict[str, float]:
-    """One file has one order of day, month and year, so a single 25/03 settles every 03/04."""
+    """Returns each date's epoch seconds. One file has one order, so a single 25/03 settles every 03/04."""
     dates = sorted(dates)
     readings = {order: [_day(date, order, bool(date_order)) for date in dates] for order in ("ymd", "dmy", "mdy")}
     readings = {order: days for order, days in readings.items() if date_order in (None, order)}
@@ -145,7 +145,7 @@ def _midnights(dates: Iterable[str], date_order: str | None) -> dict[str, float]
 
 
 def _day(date: str, order: str, stated: bool) -> datetime.date | None:
-    """None if the text is no whole date in this order. Unless it is stated, only a usual order is tried."""
+    """Parses a whole date in this order, or returns None. Unless it is stated, only a usual order is tried."""
     numbers = [] if re.search("[A-Za-z]{3}", date) else re.findall(r"\d+", date)
     order = order if len(numbers) == 3 and len(numbers[0]) < 4 else ""
     if order and not stated and order not in ("dmy" if "." in date else "dmy mdy" if "/" in date else order):

@@ -50,7 +50,7 @@ def read(path: Path, entry: dict[str, Any], needs_clock: bool) -> tuple[list[Fou
 
 
 def _json_batches(text: str) -> list[list[Report]]:
-    """Several documents are the progress of one run (--status-interval), or runs appended to one file."""
+    """Returns the reports of each launch. Of those that --status-interval repeats, only the last is kept."""
     batches: list[list[Report]] = []
     for document, messages in fio_output.documents(text):
         reports = fio_output.from_document(document, messages)
@@ -65,7 +65,7 @@ def _json_batches(text: str) -> list[list[Report]]:
 
 
 def _continues(earlier: list[Report], later: list[Report]) -> bool:
-    """A new run would have had to fit all of its I/O between the two reports."""
+    """Returns whether both report the same run: a new one would have had to fit between the two."""
     before, after = earlier[0].reported_at, later[0].reported_at
     if before is None or after is None:
         return sum(report.seconds for report in later) > sum(report.seconds for report in earlier)
@@ -164,7 +164,7 @@ def _doubts(report: Report, factors: dict[str, object]) -> list[str]:
 
 
 def _mark_mixed(factors: dict[str, object], report: Report, verifies: bool) -> None:
-    """The options are the last job's. The work that was done shows where the others differed."""
+    """Marks `rw` and `bs` as mixed where the work shows that other jobs differed from the last one."""
     has_hidden_jobs = fio_timing.has_hidden_jobs(report.entries[0])
     direction = str(factors["rw"]).partition(":")[0].removeprefix("rand")
     if {"read": report.write_bytes, "write": not verifies and report.read_bytes}.get(direction):
@@ -193,7 +193,7 @@ def _read_percent(report: Report) -> dict[str, object]:
 
 
 def _request_size(report: Report) -> dict[str, object]:
-    """Where requests were counted from a rate in whole numbers, the size is known only if it is a power of two."""
+    """Returns the mean size of a request if it is a power of two, since the count may be rounded."""
     if not report.operations or not report.bytes:
         return {}
     mean = report.bytes / report.operations

@@ -96,7 +96,7 @@ def _same_launch(lines: list[_Line], line: _Line, appended: bool | None) -> bool
 
 
 def _is_progress(launches: list[list[_Line]]) -> bool:
-    """--status-interval prints the totals so far at even steps, and once more at the end."""
+    """Returns whether these come from --status-interval, which prints totals at even steps and at the end."""
     times = [max(line.job[kind]["runtime"] for line in lines for kind in ("read", "write")) for lines in launches]
     steps = [later - earlier for earlier, later in itertools.pairwise([0, *times])]
     same_job = len({lines[0].job["jobname"] for lines in launches}) == 1

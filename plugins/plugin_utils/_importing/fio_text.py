@@ -72,7 +72,7 @@ def _job(head: re.Match[str], body: str, text: str) -> FioJob:
 
 
 def _options(name: str, group: str, merged: bool, text: str) -> dict[str, str]:
-    """From the lines that announce the jobs. Under group_reporting, one entry stands for all of its group's."""
+    """Reads options from the lines that announce the jobs. Under group_reporting, one entry stands for all."""
     names = ".*" if merged else re.escape(name)
     lines = re.finditer(rf"(?m)^{names}: \(g={group}\): rw=(\w+), bs=(.*), ioengine=(\S+), iodepth=(\d+)", text)
     jobs = list(map(_announced, lines))

@@ -25,7 +25,7 @@ class Timing:
 
 
 @dataclass(eq=False)
-class _Task:
+class _TimedJob:
     job: Job
     group: int
     stonewall: bool
@@ -40,7 +40,7 @@ class _Task:
 
 
 def of(reports: list[Report], ramp_s: float) -> list[Timing]:
-    """For the reports of one launch of fio on one host. `ramp_s` holds for jobs whose options state no ramp."""
+    """Times the reports of one launch on one host. `ramp_s` holds for jobs whose options state no ramp."""
     groups = [_tasks(report, number, ramp_s) for number, report in enumerate(reports)]
     tasks = [task for group in groups for task in group]
     known = not any(math.isnan(task.delay + task.ramp) for task in tasks)
@@ -90,19 +90,19 @@ def least_jobs(job: Job) -> int:
 
 
 def _own_seconds(job: Job) -> float:
-    """A verify pass follows the writes. With verify_backlog it runs among them, and both take the same time."""
+    """Returns a job's working time with its verify pass, which follows the writes unless verify_backlog is set."""
     alongside = abs(job.read_s - job.write_s) <= 0.02 + 0.002 * job.seconds
     if job.summed_s:
         alongside = "verify_backlog" in job.options and job.read_s + job.write_s > 1.05 * job.summed_s / clones(job)
     return job.read_s + job.write_s if verifies(job) and not alongside else job.seconds
 
 
-def _tasks(report: Report, number: int, ramp_s: float) -> list[_Task]:
-    tasks: list[_Task] = []
+def _tasks(report: Report, number: int, ramp_s: float) -> list[_TimedJob]:
+    tasks: list[_TimedJob] = []
     for job in report.entries:
         waits_for_all = "wait_for" not in job.options or not {"stonewall", "wait_for_previous"}.isdisjoint(job.options)
         delay, ramp = _option_seconds(job, "startdelay", 0), _option_seconds(job, "ramp_time", ramp_s)
-        task = _Task(job, number, number > 0 and not tasks and waits_for_all, _own_seconds(job), delay, ramp)
+        task = _TimedJob(job, number, number > 0 and not tasks and waits_for_all, _own_seconds(job), delay, ramp)
         if has_hidden_jobs(job):
             _unfold(task, report)
         tasks.append(task)
@@ -110,14 +110,14 @@ def _tasks(report: Report, number: int, ramp_s: float) -> list[_Task]:
 
 
 def _option_seconds(job: Job, name: str, default: float) -> float:
-    """NaN for a range, from which fio draws at random."""
+    """Returns an option's seconds, or NaN for a range, from which fio draws at random."""
     try:
         return units.duration(re.sub("sec$", "s", job.options[name].lower())) if name in job.options else default
     except JoulelabError:
         return math.nan
 
 
-def _unfold(task: _Task, report: Report) -> None:
+def _unfold(task: _TimedJob, report: Report) -> None:
     """Lengthens a merged entry whose last job, the only one that fio describes, started after the others."""
     job, longest = task.job, task.seconds
     if "wait_for" in job.own_options:
@@ -130,7 +130,7 @@ def _unfold(task: _Task, report: Report) -> None:
     task.seconds = max(longest, min(task.seconds, *limits))
 
 
-def _doubts(task: _Task, last_end: float) -> list[str]:
+def _doubts(task: _TimedJob, last_end: float) -> list[str]:
     job = task.job
     unexplained = job.elapsed_s - last_end > 2 + 0.1 * task.seconds and _SLOW_SETUP.isdisjoint(job.options)
     if unexplained or not {"wait_for", "startdelay"}.isdisjoint(job.own_options):
@@ -141,8 +141,8 @@ def _doubts(task: _Task, last_end: float) -> list[str]:
     return []
 
 
-def _schedule(tasks: list[_Task]) -> None:
-    """As fio launches jobs: `startdelay` counts from its own launch, and a job that is not yet due is passed by."""
+def _schedule(tasks: list[_TimedJob]) -> None:
+    """Sets when each job began, as fio does: `startdelay` counts from launch, and a job not yet due is skipped."""
     names = {task.job.name for task in tasks}
     for job in () if any(has_hidden_jobs(task.job) for task in tasks) else (task.job for task in tasks):
         if job.options.get("wait_for", job.name) not in names:  # fio itself would not have started
@@ -171,7 +171,7 @@ def _schedule(tasks: list[_Task]) -> None:
         now = min(due, default=now)
 
 
-def _span(group: list[_Task], report: Report, known: bool) -> Timing:
+def _span(group: list[_TimedJob], report: Report, known: bool) -> Timing:
     """From the first job's start to the last one's end."""
     starts = [(task.job.start or 0) if report.job_start else task.begins for task in group]
     end = max(start - min(starts) + task.seconds for start, task in zip(starts, group, strict=True))

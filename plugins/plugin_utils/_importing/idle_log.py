@@ -23,7 +23,7 @@ _READINGS = 4 * ENOUGH_READINGS  # in a part, where the log is long enough
 
 
 def add_baselines(log: Log, ledger: Ledger) -> None:
-    """For the times that the bundle has none yet. No baseline spans a gap, or readings that are left out."""
+    """Adds baselines for the times that have none yet. No baseline spans a gap, or readings that are left out."""
     if log.samples is None:
         return
     meter, times = log.meter, log.samples["time"].to_numpy()

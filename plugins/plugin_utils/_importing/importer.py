@@ -131,7 +131,7 @@ def _add_runs(
 
 
 def _name_nodes(document: Document, bundle: Bundle) -> None:
-    """With no runs to name them, the nodes are those that the description names, or else one, called as it is."""
+    """Adds the nodes that the description names to a bundle with no runs, or else one with the bundle's name."""
     nodes = bundle.manifest.setdefault("nodes", {})
     for entry in (*document.data["idle"], *document.data["meters"]):
         for node in entry.get("powers") or [entry[key] for key in ("node",) if key in entry]:

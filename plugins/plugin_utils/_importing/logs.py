@@ -14,7 +14,7 @@ import pandas as pd
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import OVERFLOW
 from . import dates, numbers, quantities, table, times
-from .table import NO_READING, Table, bare
+from .table import NO_READING, TextTable, bare
 
 KINDS = ("watts", "volts", "amps", "joules")
 _NAMES_A_THING = re.compile(
@@ -27,8 +27,8 @@ def columns(entry: dict[str, Any]) -> list[str]:
     return quantities.columns(entry[kind] for kind in KINDS if kind in entry)
 
 
-def readings(rows: Table, entry: dict[str, Any]) -> np.ndarray:
-    """NaN where a row has none. An instrument's overflow stays an overflow, whatever it is multiplied by."""
+def readings(rows: TextTable, entry: dict[str, Any]) -> np.ndarray:
+    """Returns each row's watts or joules: NaN where it has none, and OVERFLOW where any factor overflowed."""
     parts = [quantities.amounts(rows, kind, entry[kind], entry.get("decimal")) for kind in KINDS if kind in entry]
     values = np.prod(parts, axis=0) * entry.get("power_factor", 1)
     if np.isnan(values).all():
@@ -36,7 +36,7 @@ def readings(rows: Table, entry: dict[str, Any]) -> np.ndarray:
     return np.where((np.array(parts) == OVERFLOW).any(axis=0), OVERFLOW, values)
 
 
-def is_apparent(entry: dict[str, Any], rows: Table | None) -> bool:
+def is_apparent(entry: dict[str, Any], rows: TextTable | None) -> bool:
     if entry.get("dc") or entry.get("ac") is False or "power_factor" in entry:
         return False
     if rows is not None and isinstance(entry.get("watts"), dict):
@@ -46,7 +46,7 @@ def is_apparent(entry: dict[str, Any], rows: Table | None) -> bool:
     return "volts" in entry
 
 
-def left_out(rows: Table, values: np.ndarray | None = None) -> list[str]:
+def left_out(rows: TextTable, values: np.ndarray | None = None) -> list[str]:
     """Warnings about lines that gave no reading."""
     blank = [] if values is None else np.asarray(rows.lines)[np.isnan(values)].tolist()
     return [
@@ -56,7 +56,7 @@ def left_out(rows: Table, values: np.ndarray | None = None) -> list[str]:
     ]
 
 
-def read(path: Path, entry: dict[str, Any]) -> tuple[pd.Series, Table, list[str]]:
+def read(path: Path, entry: dict[str, Any]) -> tuple[pd.Series, TextTable, list[str]]:
     """Readings by their epoch time on the meter's clock, the table they came from, and remarks."""
     time = entry.get("time", {})
     rows = table.find(path, [*columns(entry), *([time["column"]] if "column" in time else [])], entry.get("columns"))
@@ -79,7 +79,7 @@ def read(path: Path, entry: dict[str, Any]) -> tuple[pd.Series, Table, list[str]
     return samples if entry.get("reading") == "change" else samples.dropna(), rows, left_out(rows, values)
 
 
-def _marker_test(rows: Table, when: list[int], used: list[int]) -> Callable[[list[str]], bool]:
+def _marker_test(rows: TextTable, when: list[int], used: list[int]) -> Callable[[list[str]], bool]:
     """Tells a note that a logger wrote among its samples: it has words where they have a time or a reading."""
     time, stamps = when[-1], rows.sample(when[-1])
     numeric = sum(stamp[0] in "+-.0123456789" for stamp in stamps) > len(stamps) / 2
@@ -97,8 +97,8 @@ def _marker_test(rows: Table, when: list[int], used: list[int]) -> Callable[[lis
     return is_marker if max(time, *used) < width else lambda row: False
 
 
-def _drop_remarks(rows: Table, index: int) -> None:
-    """Rows below the last time stamp are totals, or the logger's closing message."""
+def _drop_remarks(rows: TextTable, index: int) -> None:
+    """Drops the rows below the last time stamp, which are totals or the logger's closing message."""
     while len(rows.lines) > 1 and not re.match(r"[-+.]?\d|.*\d:\d\d", rows.cells[index][-1]):
         rows.passed_over.append(rows.lines.pop())
         for cells in rows.cells.values():
@@ -106,7 +106,7 @@ def _drop_remarks(rows: Table, index: int) -> None:
 
 
 def one_per_time(samples: pd.Series, entry: dict[str, Any], name: str) -> pd.Series:
-    """In order of time. Readings that share a time stamp are averaged, unless they may be several meters'."""
+    """Sorts by time, and averages readings that share a time stamp unless they may be several meters'."""
     if samples.index.is_unique:
         return samples.sort_index()
     groups = samples.groupby(level=0)
@@ -123,7 +123,7 @@ def one_per_time(samples: pd.Series, entry: dict[str, Any], name: str) -> pd.Ser
 
 
 def looks_like_changes(samples: pd.Series) -> bool:
-    """Uneven times, and hardly a value that repeats the one before."""
+    """Returns whether the times are uneven and hardly a value repeats the one before."""
     gaps, steps = np.diff(samples.index), np.diff(samples)
     if len(gaps) < 4 or np.mean(steps == 0) > 0.05:
         return False
@@ -143,7 +143,7 @@ def counter_step(samples: pd.Series, name: str) -> float | None:
     return float(steps[steps > 0].min()) if np.sum(steps == 0) > len(steps) / 10 and (steps > 0).any() else None
 
 
-def series_columns(table: Table, used: Collection[int]) -> list[int]:
+def series_columns(table: TextTable, used: Collection[int]) -> list[int]:
     """Returns the columns that could tell series apart, even if the file's head shows only one series."""
     found = []
     for index, name in enumerate(table.header):
@@ -155,7 +155,7 @@ def series_columns(table: Table, used: Collection[int]) -> list[int]:
 
 
 def refuse_several_series(
-    table: Table, indexes: list[int], times: np.ndarray, reading: int, decimal: str | None, runs: int = 1
+    table: TextTable, indexes: list[int], times: np.ndarray, reading: int, decimal: str | None, runs: int = 1
 ) -> None:
     """Refuses rows of several things, such as outlets, which would be averaged into one.
 

@@ -17,7 +17,7 @@ from ...module_utils._model.meter import Meter
 from ...module_utils._model.window import Window
 from . import alignment, logs, quantities, table, table_runs
 from .runs import UNNUMBERED, Found, Ledger, identity
-from .table import Table, folded
+from .table import TextTable, folded
 
 CHANNEL = "total"
 
@@ -75,7 +75,7 @@ def constant(entry: dict[str, Any], windows: list[Window]) -> Log:
 
 
 def by_key(entry: dict[str, Any], files: list[Path], runs: dict[str, Any], ledger: Ledger) -> list[Log]:
-    """One meter for each node, since the same instrument served them in turn."""
+    """Joins samples to runs by key, and returns one meter for each node that the instrument served."""
     nodes = nodes_of(entry, list(ledger.known.values()))
     frames, tables, remarks = zip(*(_read_keyed(path, entry, runs, ledger) for path in files), strict=True)
     period = {"period_s": entry.get("period", entry["interval"]), "interval_s": entry["interval"]}
@@ -158,7 +158,7 @@ def by_clock(entry: dict[str, Any], files: list[Path], windows: list[Window]) ->
 
 
 def _refuse_side_by_side(series: list[pd.Series], files: list[Path]) -> None:
-    """Parts of one log follow each other, or repeat the same rows where they overlap."""
+    """Refuses files that overlap in time with different rows, and so are not parts of one log."""
     parts = sorted(zip(series, files, strict=True), key=lambda part: part[0].index.min())
     for (first, one), (second, other) in itertools.pairwise(parts):
         inside = second.index[second.index < first.index.max()]
@@ -171,7 +171,7 @@ def _refuse_side_by_side(series: list[pd.Series], files: list[Path]) -> None:
 
 def _read_keyed(
     path: Path, entry: dict[str, Any], runs: dict[str, Any], ledger: Ledger
-) -> tuple[pd.DataFrame, Table, list[str]]:
+) -> tuple[pd.DataFrame, TextTable, list[str]]:
     """Reads samples with no clock, and gives each to the run with the same key. `runs` describes the table of runs."""
     idle = entry.get("idle", {})
     time = entry.get("time", {})

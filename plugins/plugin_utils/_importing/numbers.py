@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from .table import NO_READING, Table, normalized
+from .table import NO_READING, TextTable, normalized
 
 _NUMBER = re.compile(r"([+-]?(?:\d[\d.,' ]*\d|\d|[.,]\d+)\.?(?:[eE][+-]?\d+)?)\s*([^\d\s.,][^\d.,]*)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 could be 1234 or 1.234
@@ -36,7 +36,7 @@ def _evident_mark(cells: Iterable[str]) -> str | None:
     return None
 
 
-def _decimal_mark(table: Table, index: int, cells: list[str]) -> str:
+def _decimal_mark(table: TextTable, index: int, cells: list[str]) -> str:
     mark = _evident_mark(cells)
     doubtful = None if mark else next((cell for cell in cells if _EITHER.match(cell)), None)
     if doubtful is None:
@@ -48,7 +48,7 @@ def _decimal_mark(table: Table, index: int, cells: list[str]) -> str:
     return mark or "."
 
 
-def read(table: Table, index: int, decimal: str | None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def read(table: TextTable, index: int, decimal: str | None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The column's numbers, NaN where there is no reading, and for each unit found in cells, the rows that have it."""
     codes, distinct = pd.factorize(np.array(table.cells[index], dtype=object))
     cells = distinct.tolist()
@@ -58,7 +58,7 @@ def read(table: Table, index: int, decimal: str | None) -> tuple[np.ndarray, dic
     return values[codes], {unit: np.isin(codes, members) for unit, members in units.items()}
 
 
-def _parse(table: Table, index: int, cells: list[str], mark: str) -> tuple[np.ndarray, dict[str, list[int]]]:
+def _parse(table: TextTable, index: int, cells: list[str], mark: str) -> tuple[np.ndarray, dict[str, list[int]]]:
     if mark == ".":
         try:
             return np.array(cells, dtype=float), {}

@@ -12,7 +12,7 @@ from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.meter import OVERFLOW
 from ...module_utils._model.units import byte_units
 from . import numbers
-from .table import Table, folded, normalized
+from .table import TextTable, folded, normalized
 
 # No storage test draws megawatts, so MW is mW in capitals or a mistake, and is refused.
 _PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "m": 1e-3, "u": 1e-6, "\u03bc": 1e-6, "n": 1e-9}
@@ -45,7 +45,7 @@ def label(cell: str) -> Any:
     return cell
 
 
-def labels(table: Table, quantity: Any) -> list[Any]:
+def labels(table: TextTable, quantity: Any) -> list[Any]:
     """Each row's name or level. A cell that `map` does not list stays as it is."""
     if not isinstance(quantity, dict):
         return [quantity] * len(table.lines)
@@ -57,7 +57,7 @@ def labels(table: Table, quantity: Any) -> list[Any]:
     return [meaning[cell] for cell in cells]
 
 
-def amounts(table: Table, kind: str, quantity: Any, decimal: str | None) -> np.ndarray:
+def amounts(table: TextTable, kind: str, quantity: Any, decimal: str | None) -> np.ndarray:
     """Each row's value in the base unit of `kind`. With `scale`, the description has the last word on the unit."""
     if not isinstance(quantity, dict):
         return np.full(len(table.lines), float(quantity))
@@ -75,13 +75,13 @@ def amounts(table: Table, kind: str, quantity: Any, decimal: str | None) -> np.n
     return np.where(abs(readings) >= OVERFLOW, OVERFLOW, (readings + quantity.get("offset", 0)) * factors)
 
 
-def scale(table: Table, kind: str, quantity: dict[str, Any], decimal: str | None) -> float:
+def scale(table: TextTable, kind: str, quantity: dict[str, Any], decimal: str | None) -> float:
     """What one of the column's own units is in the base unit of `kind`."""
     index = table.index(quantity["column"])
     return quantity.get("scale") or float(_factors(table, index, kind, numbers.read(table, index, decimal)[1])[0])
 
 
-def _factors(table: Table, index: int, kind: str, units: dict[str, np.ndarray]) -> np.ndarray:
+def _factors(table: TextTable, index: int, kind: str, units: dict[str, np.ndarray]) -> np.ndarray:
     def factor(unit: str) -> float:
         found = _unit_factor(kind, unit)
         if found is None:
@@ -115,13 +115,13 @@ def _is_unit(text: str) -> bool:
     return any(_unit_factor(kind, spelling) for kind in _UNITS for spelling in (text, text.lower()))
 
 
-def unit_of(table: Table, index: int, kind: str) -> str:
-    """Empty if none is stated. In a table of many quantities, the name that `where` chose may state it."""
+def unit_of(table: TextTable, index: int, kind: str) -> str:
+    """Returns the unit that the header, or the name that `where` chose, states for a column. It may be empty."""
     names = [table.header[index], *(value for value in table.where.values() if isinstance(value, str))]
     return _at_the_end(table, index, kind) or next(filter(None, (_in_name(table, name, kind) for name in names)), "")
 
 
-def _at_the_end(table: Table, index: int, kind: str) -> str:
+def _at_the_end(table: TextTable, index: int, kind: str) -> str:
     """The unit in "Power (mW)", in a row of units, or in "power_mW". A remark such as "(avg)" or "(2)" is none."""
     if _is_unit(unit := table.unit(index)) and not (kind != "amps" and unit == "A" and _has_phases(table, index, kind)):
         return unit
@@ -130,7 +130,7 @@ def _at_the_end(table: Table, index: int, kind: str) -> str:
     return unit if any(_unit_factor(other, each) for other in (kind, "joules") for each in (unit, unit.lower())) else ""
 
 
-def _has_phases(table: Table, index: int, kind: str) -> bool:
+def _has_phases(table: TextTable, index: int, kind: str) -> bool:
     """Whether the "(A)" in a header is a phase or a channel, and not amperes."""
     name = normalized(table.header[index])
     sibling = re.sub(r"A(?=\s*[)\]]$)", "B", name)
@@ -138,7 +138,7 @@ def _has_phases(table: Table, index: int, kind: str) -> bool:
     return sibling != name and bool(named or sibling in (normalized(each) for each in table.header))
 
 
-def _in_name(table: Table, name: str, kind: str) -> str:
+def _in_name(table: TextTable, name: str, kind: str) -> str:
     """The unit in "mW", "CH1 mW", "power_mW_avg" or "kWh.mean". A single letter is too often something else."""
     text = re.sub(r"(?i)(power|pwr|energy|\d)(?=[^\W\d])", r"\1 ", normalized(name))
     words = re.findall(r"[^\W_]+(?:/s(?:ec)?\b)?", text)

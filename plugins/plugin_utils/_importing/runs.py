@@ -107,7 +107,7 @@ class Ledger:
         )
 
     def _spelt(self, what: str, name: str) -> str:
-        """Letter case and Unicode's spellings make no second node or disk. The first spelling stands."""
+        """Returns the first spelling of a node or disk, so that letter case and Unicode forms make no second one."""
         spellings = self._spellings.setdefault((what, folded(name)), [name])
         if name in spellings:
             return name
@@ -117,7 +117,7 @@ class Ledger:
         return str(spellings[0])
 
     def _compare_level(self, name: str, level: object) -> None:
-        """In a factor, case can matter, as in 1m and 1M."""
+        """Warns of levels that differ only in spelling. They stay apart, since case can matter, as in 1m and 1M."""
         spellings = self._spellings.setdefault((name, folded(level)), [level])
         if level not in spellings:
             spellings.append(level)

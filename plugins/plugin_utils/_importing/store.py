@@ -23,7 +23,7 @@ from .runs import READER, Found
 
 
 def commit(bundle: Bundle, runs: list[Found], logs: list[Log], originals: list[Path], remarks: list[str]) -> bool:
-    """`bundle.manifest` holds what the manifest should become. Returns whether anything was new."""
+    """Writes the import and `bundle.manifest`, and returns whether anything was new."""
     is_new = not (bundle.path / "manifest.json").exists()
     # On the same file system, so that each part arrives by one rename.
     home = bundle.path.parent if is_new else bundle.path
@@ -53,7 +53,7 @@ def commit(bundle: Bundle, runs: list[Found], logs: list[Log], originals: list[P
 
 
 def _is_unchanged(bundle: Bundle) -> bool:
-    """Meters are compared as they are read, since a later release stores more of their fields."""
+    """Compares with the saved bundle. Meters are compared as read, since a later release stores more fields."""
     saved = Bundle.open(bundle.path)
     return saved.meters == bundle.meters and saved.manifest | {"meters": []} == bundle.manifest | {"meters": []}
 
@@ -74,7 +74,7 @@ def _stage_journal(draft: Bundle, number: int, runs: list[Found], originals: lis
 
 
 def _stage_meter(bundle: Bundle, draft: Bundle, log: Log, number: int) -> None:
-    """A log for other times joins the meter's earlier ones. One from the same file or times replaces them."""
+    """Writes a meter's log into the draft. It replaces earlier logs from the same file or times."""
     meter, records = log.meter, bundle.manifest.setdefault("meters", [])
     earlier = next((m for m in bundle.meters if m.name == meter.name and set(m.nodes) & set(meter.nodes)), None)
     if earlier and (earlier.type != "import" or set(earlier.nodes) != set(meter.nodes)):
@@ -130,7 +130,7 @@ def _write_samples(path: Path, samples: pd.DataFrame) -> None:
 
 
 def _merge(draft: Bundle, bundle: Bundle) -> None:
-    """The journal, which names the other files, comes first, and the manifest last. A failure takes them back."""
+    """Moves the draft into the bundle: the journal first, the manifest last. A failure moves it all back."""
     with contextlib.ExitStack() as undo:
 
         def move(source: Path, target: Path) -> None:

@@ -43,7 +43,7 @@ def normalized(text: str) -> str:
 
 
 def folded(text: object) -> str:
-    """Letter case and padding never tell two names apart."""
+    """Returns a name in a form that ignores letter case and padding."""
     return " ".join(normalized(str(text)).casefold().split()).lstrip("# ")
 
 
@@ -59,7 +59,7 @@ def _matches(header: list[str], name: str) -> list[int]:
 
 
 def _rows(lines: Iterable[str], separator: str, hashed: bool = False) -> Iterator[list[str]]:
-    """Spaces around a cell go, so that a quoted cell after them is still recognised."""
+    """Splits lines into cells. Leading spaces go, so that a quoted cell after them is still recognised."""
     if hashed:
         lines = (line.lstrip(" ").removeprefix("#") for line in lines)
     if separator == " ":
@@ -68,7 +68,7 @@ def _rows(lines: Iterable[str], separator: str, hashed: bool = False) -> Iterato
 
 
 @dataclass
-class Table:
+class TextTable:
     path: Path
     separator: str
     header: list[str]
@@ -96,7 +96,7 @@ class Table:
         return ((match and (match[2] or match[3])) or below).strip()
 
     def unit_columns(self) -> list[int]:
-        """Those that give the unit of each row's value."""
+        """Returns the columns that give the unit of each row's value."""
         return [index for index, name in enumerate(self.header) if re.fullmatch(_UNIT_COLUMN, folded(name))]
 
     def sample(self, index: int) -> list[str]:
@@ -169,8 +169,8 @@ class Table:
             yield *held, True
 
 
-def find(path: Path, names: Iterable[object], columns: list[str] | None = None) -> Table:
-    """The header is the row that has all of `names`. `columns` stands in for it in a file that has none."""
+def find(path: Path, names: Iterable[object], columns: list[str] | None = None) -> TextTable:
+    """Finds the table whose header has all of `names`. `columns` stands in for the header if there is none."""
     with open_text(path) as stream:
         lines = [line[:20_000].replace("\0", "") for line in itertools.islice(stream, _HEAD_LINES)]
     if not "".join(lines).strip():
@@ -196,7 +196,7 @@ def find(path: Path, names: Iterable[object], columns: list[str] | None = None) 
     if separator == " " and header[0] == "#" and not _is_numbered(head, len(header)):
         header = header[1:]
     units = units[1:] if separator == " " and units[:1] == ["#"] and header[0] != "#" else units
-    return Table(path, separator, header, start, head, units, lambda lines: _rows(lines, separator, hashed))
+    return TextTable(path, separator, header, start, head, units, lambda lines: _rows(lines, separator, hashed))
 
 
 def _split_each(lines: list[str], separator: str, hashed: bool = False) -> list[list[str]]:
@@ -208,7 +208,7 @@ def _is_numbered(rows: list[list[str]], width: int) -> bool:
     return 2 * sum(len(row) == width and row[0].isdigit() for row in rows) > len(rows)
 
 
-def _of_pairs(path: Path, lines: list[str], names: list[str]) -> Table | None:
+def _of_pairs(path: Path, lines: list[str], names: list[str]) -> TextTable | None:
     """The table, if the wanted names stand in the rows themselves."""
     splitter = _PairSplitter(names)
     filled = [line for line in lines if line.strip()]
@@ -227,7 +227,7 @@ def _of_pairs(path: Path, lines: list[str], names: list[str]) -> Table | None:
             record = {} if line.lstrip().startswith("#") else splitter(line)
             yield [record.get(name, "") for name in header] if any(name in record for name in wanted) else []
 
-    return Table(path, " ", header, 0, [row for row in split(lines) if row], [], split)
+    return TextTable(path, " ", header, 0, [row for row in split(lines) if row], [], split)
 
 
 def _trimmed(row: list[str]) -> list[str]:
@@ -235,7 +235,7 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 def _header(path: Path, split: dict[str, list[list[str]]], names: list[str]) -> tuple[str, int]:
-    """A title may hold a column's name too, but it has fewer cells than the header, or comes before it."""
+    """Returns the header's separator and line. A title may hold a column's name too, but has fewer cells."""
     for separators in (_SEPARATORS, (" ",)):
         found = [
             (sum(map(bool, row)), rows.index(row), -rank, separator)
@@ -258,7 +258,7 @@ def _header(path: Path, split: dict[str, list[list[str]]], names: list[str]) -> 
 
 
 def _fits(row: list[str], rows: list[list[str]]) -> bool:
-    """Most of a file's last rows are data, which a header is at least half as wide as."""
+    """Returns whether a row could be the header: it is at least half as wide as most of the last rows."""
     # A row with a separator has two cells, even if the second is empty.
     widths = sorted(max(len(_trimmed(other)), min(2, len(other))) for other in rows[-9:] if any(other))
     return bool(widths) and 2 * len(row) >= widths[len(widths) // 2] >= min(2, len(_trimmed(row)))

@@ -17,14 +17,14 @@ from ...module_utils._model.meter import OVERFLOW
 from ...module_utils._model.window import Window
 from . import quantities, table, times
 from .runs import UNNUMBERED, Found, identity
-from .table import Table, folded
+from .table import TextTable, folded
 
 _AMOUNTS = ("bytes", "seconds", "operations", "bs_bytes")
 _LABELS = ("node", "disk", "workload", "rw", "direct", "flushed", "repetition")
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def keys(rows: Table, entry: dict[str, Any]) -> list[tuple[str, ...]]:
+def keys(rows: TextTable, entry: dict[str, Any]) -> list[tuple[str, ...]]:
     """Each row's key, spelt so that a table of runs and a table of samples agree on it."""
     maps = {
         folded(entry[name]["column"]): entry[name].get("map", {})
@@ -39,7 +39,7 @@ def keys(rows: Table, entry: dict[str, Any]) -> list[tuple[str, ...]]:
     return list(zip(*parts, strict=True))
 
 
-def read(path: Path, entry: dict[str, Any]) -> tuple[list[Found], Table]:
+def read(path: Path, entry: dict[str, Any]) -> tuple[list[Found], TextTable]:
     factors = entry.get("factors", {})
     edge = next((name for name in ("start", "end") if name in entry), None)
     named = [entry[name] for name in (*_AMOUNTS, *_LABELS, "start", "end") if name in entry]

@@ -10,14 +10,14 @@ import numpy as np
 
 from ...module_utils._model.errors import JoulelabError
 from . import dates, numbers, quantities
-from .table import Table, bare
+from .table import TextTable, bare
 
 _TIME_NAME = re.compile(r"^(t|ts|x-axis|m?s|secs?|seconds?)$|time|epoch|elapsed|stamp|\butc\b|zeit|temps$|tiempo|hora")
 _DATE_NAME = re.compile(r"dat[eau]|day|fecha|jour")
 _SERIAL_DAY_OF_EPOCH = 25569  # spreadsheets count days from the end of 1899
 
 
-def find(table: Table, named: Any, others: list[int]) -> list[int]:
+def find(table: TextTable, named: Any, others: list[int]) -> list[int]:
     """The time's column, after the date's if that is apart."""
     free = [index for index in range(len(table.header)) if index not in others and table.sample(index)]
     days = [index for index in free if _form(table, index) == "date"]
@@ -25,7 +25,7 @@ def find(table: Table, named: Any, others: list[int]) -> list[int]:
     return [*days[:1], index] if _form(table, index) == "clock" else [index]
 
 
-def _likeliest(table: Table, free: list[int], has_date: bool) -> int:
+def _likeliest(table: TextTable, free: list[int], has_date: bool) -> int:
     forms = {index: _form(table, index) for index in free}
     timely = [index for index in free if _TIME_NAME.search(bare(table.header[index]))]
     for candidates in (
@@ -46,8 +46,8 @@ def _likeliest(table: Table, free: list[int], has_date: bool) -> int:
     )
 
 
-def _form(table: Table, index: int) -> str:
-    """That of most cells, since a marker's line may be among them."""
+def _form(table: TextTable, index: int) -> str:
+    """Returns the form of most of a column's cells, since a marker's line may be among them."""
     cells = table.sample(index) or [""]
     middle = (len(cells) - 1) // 2
     return statistics.mode(map(_form_of, [cells[middle], *cells[:: len(cells) // 8 + 1]]))
@@ -62,7 +62,7 @@ def _form_of(cell: str) -> str:
     return "epoch" if whole and dates.epoch_unit(float(whole[0])) else "number"
 
 
-def read(table: Table, indexes: list[int], entry: dict[str, Any], quantity: dict[str, Any]) -> np.ndarray:
+def read(table: TextTable, indexes: list[int], entry: dict[str, Any], quantity: dict[str, Any]) -> np.ndarray:
     """Epoch seconds for each row. `entry` is the description's, for timezone, start and the like."""
     index = indexes[-1]
     timezone = entry.get("timezone") or ("UTC" if re.search(r"(?i)(\b|_)(utc|gmt)\)?$", table.header[index]) else None)
@@ -96,7 +96,7 @@ def _from_clock(cells: list[str], entry: dict[str, Any], timezone: str | None) -
 
 
 def _from_numbers(
-    table: Table, index: int, entry: dict[str, Any], quantity: dict[str, Any], timezone: str | None
+    table: TextTable, index: int, entry: dict[str, Any], quantity: dict[str, Any], timezone: str | None
 ) -> np.ndarray:
     cells = table.cells[index]
     if _form(table, index) == "date":

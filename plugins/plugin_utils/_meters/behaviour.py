@@ -18,7 +18,7 @@ def changes(series: Series) -> Series:
 
 
 def period_s(series: Series) -> float | None:
-    """At most this. A steady load hides refreshes, so the shorter pauses between changes count."""
+    """Estimates the period from the shorter pauses between changes, since a steady load hides refreshes."""
     pauses = [after[0] - before[0] for before, after in pairwise(changes(series))]
     if len(pauses) < ENOUGH_CHANGES - 1:
         return None
@@ -67,7 +67,7 @@ class BurstResponse:
 
 
 def response(watts: Series, rest: float, start: float, end: float) -> BurstResponse | None:
-    """To a load from `start` to `end`, after a pause from `rest`. None with too few samples."""
+    """Measures the rise under a load from `start` to `end`, after a pause from `rest`. None with few samples."""
     before = [value for time, value in watts if (rest + start) / 2 <= time < start]
     during = [value for time, value in watts if start + (end - start) * 2 / 3 <= time <= end]
     if not before or not during:

@@ -105,7 +105,7 @@ def on_network(entry: Entry) -> bool:
 
 
 def build(entry: Entry, node: str | None, collector: str, sensors: Sensors | None = None) -> Source:
-    """`node` is None for a shared meter. `sensors` are needed for a meter on the node."""
+    """Builds a meter's source. `node` is None for a shared meter, and one on the node needs `sensors`."""
     kind = TYPES[entry["type"]]
     if on_network(entry) and kind.on_collector:
         source, clock = kind.on_collector(entry), collector

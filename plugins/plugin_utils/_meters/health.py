@@ -45,7 +45,7 @@ def _reports(meter: Meter, samples: Samples, since: float) -> bool:
 
 
 def silent(database: Database, meters: list[Meter]) -> list[Meter]:
-    """Those with a channel that has no recent sample. Raises DatabaseError if InfluxDB cannot say."""
+    """Returns the meters with a channel that has no recent sample. Raises DatabaseError if InfluxDB cannot say."""
     now = time.time() - _GRACE_S
     found = recent(database, meters, now - max(map(patience_s, meters), default=0))
     return [meter for meter in meters if not _reports(meter, found[meter.id], now - patience_s(meter))]
@@ -87,7 +87,7 @@ def implausible(meter: Meter, power: float) -> str | None:
 
 
 def why_silent(meter: Meter, running: bool, errors: list[str]) -> str:
-    """`errors` are Telegraf's, newest first."""
+    """Explains why a meter sends nothing. `errors` are Telegraf's, newest first."""
     if not running:
         return f"Telegraf has ended on {meter.clock}. {errors[0] if errors else 'Its log gives no reason.'}"
     key = key_of(meter.id)

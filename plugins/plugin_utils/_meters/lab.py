@@ -17,7 +17,7 @@ _SLOWEST_S = 10
 
 
 def entries(raw: Any, node: str | None) -> list[Entry]:
-    """`node` is None for the shared meters."""
+    """Checks the inventory's meters of a node, or the shared meters if `node` is None."""
     found: dict[str, Entry] = {}
     for item in raw if isinstance(raw, list) else [raw]:
         with catalog.about(item, node):

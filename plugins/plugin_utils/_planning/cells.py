@@ -61,7 +61,7 @@ def _check_disk_names(plan: Plan, lab: Lab) -> None:
 
 
 def _require_all(plan: Plan, lab: Lab, planned: set[str]) -> None:
-    """They keep in step, so none can join later or be done without."""
+    """Refuses a network sweep with a node missing, since none can join later."""
     if away := sorted(planned - lab.nodes.keys()):
         raise JoulelabError(
             f"{away[0]} takes turns with the others for the clients, so the sweep cannot go on without it."
@@ -74,7 +74,7 @@ def _require_all(plan: Plan, lab: Lab, planned: set[str]) -> None:
 
 
 def _add_network(plan: Plan, lab: Lab, use: NetworkUse) -> None:
-    """All nodes and shares use the same clients, so they take turns."""
+    """Adds all nodes and shares as one group that takes turns, since they use the same clients."""
     plan.settings.update({client: {} for client in lab.clients})
     places = [name for name in lab.nodes if name not in lab.clients and (use["vias"] or name in use["shares"])]
     cells, members = [], []

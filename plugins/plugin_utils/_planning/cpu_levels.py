@@ -16,7 +16,7 @@ _NOT_FACTORS = ("name", "daemon", "tunables")
 
 
 def setting_keys() -> list[str]:
-    """Those that `settings` accepts too."""
+    """Returns the CPU's keys that `settings` accepts too."""
     return [key for key in schema_named("experiment")["$defs"]["cpu"]["properties"] if key not in ("name", "daemon")]
 
 
@@ -35,7 +35,7 @@ def count(document: Document) -> int:
 
 
 def expand(document: Document) -> list[CpuLevel]:
-    """A goal is judged against the node as it is, so it adds that setting."""
+    """Returns the CPU's levels. With a goal, the node's current setting is among them."""
     found = {"current": CURRENT} if "goal" in document.data else {}
     for place, entry, factors in _entries(document):
         if "daemon" in entry and (factors.get("governor") != ["userspace"] or "frequency" in factors):
@@ -97,7 +97,7 @@ def _word(key: str, value: Any) -> str:
 
 
 def _setting(chosen: dict[str, Any]) -> dict[str, Any]:
-    """As the cpufreq module takes it."""
+    """Converts the chosen values to the form that the cpufreq module takes."""
     setting: dict[str, Any] = {}
     for key, value in chosen.items():
         if key.startswith("tunables."):

@@ -42,7 +42,7 @@ def load(
     usual: UserMapping | None = None,
     inventory: Inventory | None = None,
 ) -> Experiment:
-    """With a budget it is a tuning, which tries the `usual` settings unless the experiment names some."""
+    """Reads an experiment. With a budget it is a tuning, which tries `usual` unless it names settings."""
     document = _documents.load(path, "experiment")
     written = document.data
     if budget_s:
@@ -93,7 +93,7 @@ def _speed(value: Any) -> int:
 
 
 def _make_a_tuning(document: Document, usual: UserMapping) -> None:
-    """The tuner decides on the repetitions. Each node is tuned by itself, so nodes under one meter take turns."""
+    """Leaves the repetitions to the tuner, and makes nodes under one meter take turns."""
     if "goal" not in document.data:
         document.fail([], "a tuning needs a `goal`: your `day`, or at least `max_throughput_loss: 10%`. Add one.")
     given = {key: value for key, value in document.data.items() if key != "find"}
@@ -130,7 +130,7 @@ def _adaptive(document: Document, written: Any) -> Adaptive | None:
 
 
 def _settings(document: Document) -> dict[str, list[Any]]:
-    """By knob, in the order in which they are set."""
+    """Returns each knob's levels, in the order in which the knobs are set."""
     found = {}
     for key, written in document.data.get("settings", {}).items():
         if key in cpu_levels.setting_keys():

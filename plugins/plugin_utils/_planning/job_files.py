@@ -48,7 +48,7 @@ class JobGroup:
 
 
 def kept(source: JobFile) -> dict[str, bytes]:
-    """For the bundle, under names that cannot clash."""
+    """Returns the job file and its includes for the bundle, under names that cannot clash."""
     return {
         f"fio-{hashlib.sha256(content).hexdigest()[:8]}-{path.name[-100:]}": content
         for path, content in source.sources.items()
@@ -60,7 +60,7 @@ def variables(source: JobFile) -> set[str]:
 
 
 def groups(source: JobFile, values: dict[str, str], allocate: bool, affinity: bool) -> list[JobGroup]:
-    """`affinity` is true if the experiment chooses the CPUs. Every fault is named, with its file and line."""
+    """Checks the jobs and returns their groups. `affinity` is true if the experiment chooses the CPUs."""
     faults: list[str] = []
     jobs = list(_jobs(source, values, faults))
     _refuse(faults)
@@ -90,7 +90,7 @@ def _refuse(faults: list[str]) -> None:
 
 
 def _jobs(source: JobFile, values: dict[str, str], faults: list[str]) -> Iterator[_FileJob]:
-    """Each starts from the global sections above it."""
+    """Yields each job with the options of the global sections above it."""
     shared, processes = _FileJob(source.sections[0]), 0
     for section in source.sections:
         job = shared if section.is_global else _FileJob(section, dict(shared.options), dict(shared.lines))
@@ -152,7 +152,7 @@ def _name_files(job: _FileJob) -> Iterator[str]:
 
 
 def _take_size(job: _FileJob, known: dict[str, int]) -> Iterator[str]:
-    """A job without a size of its own takes its files as earlier jobs have made them."""
+    """Gives a job without a size that of its files, as earlier jobs made them, and yields any faults."""
     options = job.options
     if options.get("size") == "0":
         del options["size"]
@@ -202,7 +202,7 @@ def _faults(job: _FileJob, allocate: bool, affinity: bool) -> Iterator[str]:
 
 
 def _apart(jobs: list[_FileJob]) -> Iterator[list[_FileJob]]:
-    """`stonewall` waits for all earlier jobs. `wait_for` makes a group too, if its job is the only one before."""
+    """Splits jobs into groups at `stonewall`, and at a `wait_for` whose job is the only one before."""
     blocks: list[list[_FileJob]] = []
     for job in jobs:
         if not blocks or pace.is_on(job.options, "stonewall"):
@@ -241,7 +241,7 @@ def _verifies(job: _FileJob) -> bool:
 
 
 def _writers(members: list[_FileJob], earlier: list[_FileJob]) -> list[_FileJob]:
-    """Groups run in any order, so the job that wrote what a group verifies is run again just before it."""
+    """Returns the jobs that wrote what a group verifies. Groups run in any order, so these run again first."""
     found: list[_FileJob] = []
     for job in filter(_verifies, members):
         if pace.read_share(job.options) == 1 or pace.is_on(job.options, "verify_only"):

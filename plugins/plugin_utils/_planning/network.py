@@ -21,7 +21,7 @@ _NOT_OURS = "the share's server is not ours to set"
 
 
 def protocols(network: NetworkUse | None) -> tuple[list[str], list[str]]:
-    """Those that the nodes serve, and those that the clients mount."""
+    """Returns the protocols that the nodes serve, and those that the clients mount."""
     if not network:
         return [], []
     mounted = {*network["vias"], *(share["via"] for share in network["shares"].values())}
@@ -78,7 +78,7 @@ def reaches(plan: Plan, name: str, workload: Workload) -> bool:
 
 
 def file_bytes(workloads: list[Workload]) -> int:
-    """Of the files that are written once. Each protocol has its own, and so has each client."""
+    """Returns the size of the files that are written once. Each protocol and each client has its own."""
     return sum(
         count * sum(size for size, _piece in files_needed(alike).values()) for _via, count, alike in _by_via(workloads)
     )
@@ -94,7 +94,7 @@ def passing_bytes(workloads: list[Workload]) -> int:
 
 
 def _by_via(workloads: list[Workload]) -> Iterator[tuple[str, int, list[Workload]]]:
-    """With the most clients that it has."""
+    """Yields each protocol with its largest number of clients and its workloads."""
     for via in {workload.factors.get("via", LOCAL) for workload in workloads}:
         alike = [workload for workload in workloads if workload.factors.get("via", LOCAL) == via]
         yield via, max(map(hosts, alike)), list(map(without_route, alike))

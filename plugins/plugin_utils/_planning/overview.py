@@ -52,7 +52,7 @@ def totals(plan: Plan, lab: Lab) -> Totals:
 
 
 def at_most(plan: Plan, lab: Lab, first: Totals) -> Totals:
-    """With all the batches that follow if no cell ever stops early."""
+    """Returns the totals with all the batches that follow if no cell stops early."""
     most = first.copy()
     for later in schedule.later_attempts(plan, lab) if plan.experiment.adaptive and first["runs"] else ():
         figures = totals(later, lab)
@@ -253,7 +253,7 @@ def _goal(experiment: Experiment) -> list[str]:
 
 
 def _workloads(experiment: Experiment) -> list[str]:
-    """As the user wrote them, which a trial does not keep to."""
+    """Lists the workloads as the user wrote them, or only their names in a trial."""
     if not experiment.workloads:
         return [f"none: each run is {show_duration(experiment.idle_s)} of idling"]
     names = dict.fromkeys(workload.factors["workload"] for workload in experiment.workloads)

@@ -24,7 +24,7 @@ _ABSENT = "(not given)"
 
 
 def continued(stored: Experiment, given: Experiment) -> Experiment:
-    """More repetitions extend a sweep. Any other change would mix two experiments in one bundle."""
+    """Returns the experiment to resume with. Any change other than more repetitions is refused."""
     given = dataclasses.replace(given, seed=given.written.get("seed", stored.seed))
     free: dict[str, Any] = {"repetitions": 0, "adaptive": None, "budget_s": None, "written": {}, "name": ""}
     if dataclasses.replace(given, **free) != dataclasses.replace(stored, **free) or not _extends(stored, given):
@@ -95,7 +95,7 @@ def check_same_lab(bundle: Bundle, plan: Plan, lab: Lab) -> None:
 
 
 def _identity(node: NodeFacts, disks: dict[str, bool], meters: list[Meter], swept: set[str]) -> dict[str, object]:
-    """`disks` says of each whether it is provisioned. Until then its settings say nothing, and are looked at again."""
+    """Returns what must stay the same on resuming. `disks` says which are provisioned, and so have settings."""
     cpu = {key: node["cpu"].get(key) for key in _SAME_CPU}
     if "governor" not in swept:
         cpu |= {name: {key: own.get(key) for key in _SAME_POLICY} for name, own in node["cpu"]["policies"].items()}

@@ -76,7 +76,7 @@ def batch_rounds(done: int, costly: bool = False) -> int:
 
 
 def add_batch(plan: Plan, group: Group, cells: Iterable[int]) -> None:
-    """For those of these cells that may run again. It is one pass, so it visits each format or boot once."""
+    """Adds rounds for those of these cells that may run again, in one pass over each format or boot."""
     planned, most = Counter(cell for _number, _round, cell in group.runs), plan.experiment.most_repetitions
     if due := [cell for cell in cells if planned[cell] < most]:
         costly = any(_formats_or_reboots(plan, group, group.cells[cell]) for cell in due)
@@ -136,7 +136,7 @@ def _baseline_of(plan: Plan, group: Group, run: Step) -> PlannedCell:
 
 
 def _with_baselines(plan: Plan, group: Group, runs: list[Step], achieved: Achieved) -> list[Step]:
-    """Each setting's baselines are spread over the rounds, at random places, so that drift hits all alike."""
+    """Spreads each setting's baselines over the rounds, at random places, so that drift hits all alike."""
     experiment, rng = plan.experiment, _rng(plan, group, f"baselines/{plan.attempt}")
     if not experiment.idle_s or not experiment.workloads:
         return runs
@@ -165,14 +165,14 @@ def _with_baselines(plan: Plan, group: Group, runs: list[Step], achieved: Achiev
 
 
 def _baselines_due(repetitions: int, rounds: list[int]) -> int:
-    """Later batches take one each time that the rounds have doubled."""
+    """Counts the baselines for these rounds. Later batches take one each time that the rounds have doubled."""
     later = [number // repetitions for number in rounds if number > repetitions and number % repetitions == 0]
     first = sum(number <= repetitions for number in rounds)
     return math.ceil(_BASELINES * first / repetitions) + sum(times.bit_count() == 1 for times in later)
 
 
 def _calibrations(plan: Plan, group: Group, runs: list[Step], achieved: Achieved) -> list[Step]:
-    """Once for each graduated workload and disk, under the fastest setting, and never again on resuming."""
+    """Returns the missing calibrations of each graduated workload and disk, under the fastest setting."""
     wanted = {}
     for run in runs if plan.experiment.workloads else ():
         workload = plan.experiment.workloads[run.workload or 0]

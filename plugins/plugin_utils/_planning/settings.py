@@ -33,7 +33,7 @@ def when_idle(setting: Setting) -> Setting:
 
 
 def fit(plan: Plan, name: str, node: NodeFacts, disk: str | None) -> list[Setting]:
-    """A knob that is absent is left as it is, unless nothing is left to sweep. All that is left out is noted."""
+    """Returns the settings that the node and disk can take, and notes in the plan what is left out."""
     offers = _offers(plan, name, node, disk)
     parts = [taken(plan, name, disk, KNOBS[key], offer, plan.experiment.levels[key]) for key, offer in offers.items()]
     absent = [key for key in plan.experiment.levels if key not in offers and (disk or not KNOBS[key].per_disk)]

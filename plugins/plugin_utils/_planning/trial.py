@@ -26,7 +26,7 @@ _WARM_UP = {"steady_over_s": 2, "steady_after_s": 0, "steady_limit_s": 4}
 
 
 def budget_s(switch: Any) -> float | None:
-    """`trial` is true, false, or the time to aim for."""
+    """Returns the seconds to aim for. The variable `trial` is true, false or a time."""
     word = str(switch).lower()
     if word in ("false", "no", "", "none", "0"):
         return None
@@ -50,7 +50,7 @@ def scale(experiment: Experiment, seconds: float) -> Experiment:
 
 
 def spread(items: list[T], count: int) -> list[T]:
-    """`count` of them, evenly from the first to the last."""
+    """Picks `count` items, evenly from the first to the last."""
     if len(items) <= count:
         return items
     return [items[round(index * (len(items) - 1) / max(1, count - 1))] for index in range(count)]
@@ -70,7 +70,7 @@ def thin(experiment: Experiment, labels: list[str], workloads: list[int], places
 
 
 def _shrink(workload: Workload) -> Workload:
-    """Runs last about three seconds, however fast the disk, so that meters still have something to say."""
+    """Scales a workload to about three seconds, however fast the disk, so that meters still get readings."""
     factors = dict(workload.factors)
     if factors.get("steady") and workload.kind != "command":
         factors.update(_WARM_UP)
@@ -109,7 +109,7 @@ def _shrink(workload: Workload) -> Workload:
 
 
 def _shrink_group(workload: Workload, factors: Factors) -> Workload:
-    """All sizes shrink alike, so that jobs which share a file still meet in it as they did."""
+    """Scales all of a group's sizes alike, so that jobs which share a file still overlap as they did."""
     details = workload.details
     fewer = min(1, _SMALL_FILES / 2 / len(job_file.files(details["jobs"])))
     jobs = [_fewer_files(job, fewer) for job in details["jobs"]]
@@ -129,7 +129,7 @@ def _shrink_group(workload: Workload, factors: Factors) -> Workload:
 
 
 def _fewer_files(job: Options, fraction: float) -> Options:
-    """A job with one file gets less to do instead, so that the group's mix holds."""
+    """Gives a job fewer files, or less to do if it has only one, so that the group's mix holds."""
     count = int(job.get("nrfiles", 1))
     if count == 1:
         return _smaller(job, fraction, _unit([job]))

@@ -35,7 +35,7 @@ def usual() -> UserMapping:
 
 
 def knobs(plan: Plan, name: str, node: NodeFacts, disks: list[str]) -> list[TunedKnob]:
-    """The CPU is always among them, since every setting names it. All that is left out is noted."""
+    """Returns the knobs to tune, always with the CPU, and notes in the plan what is left out."""
     found = []
     for key in plan.experiment.levels:
         for disk in disks if KNOBS[key].per_disk else [None]:

@@ -134,7 +134,7 @@ def _members(plan: Plan, group: Group) -> list[str]:
 
 
 def _as_searched(tuning: Tuning, batch: Batch) -> Batch:
-    """A stored batch has a level for every knob, and the search knows only those that it moves."""
+    """Reduces a stored batch to the knobs that the search moves."""
     places = measurements.searched(tuning)
     choices, on_one_disk = (
         [[choice[place] for place in places] for choice in own] for own in (batch["choices"], batch["on_one_disk"])
@@ -174,7 +174,7 @@ def _work(plan: Plan, group: Group, node: str, stage: str) -> list[PlannedCell]:
 
 
 def _expected_s(plan: Plan, group: Group, node: str, stage: str) -> float:
-    """Of one measurement."""
+    """Returns the expected time of one measurement."""
     experiment, work = plan.experiment, _work(plan, group, node, stage)
     windows = [registry.occupied_s(experiment.workloads[cell.workload or 0], experiment.rest_s) for cell in work]
     windows += [experiment.idle_s] * len({cell.disk for cell in work}) if experiment.idle_s else []
@@ -182,7 +182,7 @@ def _expected_s(plan: Plan, group: Group, node: str, stage: str) -> float:
 
 
 def _room(plan: Plan, group: Group, spent_s: float, each_s: float) -> int:
-    """Nodes under one meter take turns, and so share the time."""
+    """Returns how many measurements the budget still holds. Nodes under one meter divide the time."""
     return int(((plan.experiment.budget_s or 0) - spent_s - 2 * _BETWEEN_BATCHES_S) / len(group.nodes) / each_s)
 
 

@@ -84,7 +84,7 @@ def count(document: Document) -> int:
 
 
 def expand(document: Document, files: dict[str, bytes]) -> list[Workload]:
-    """Rewritten traces and job files are added to `files`."""
+    """Returns one workload for each combination. Rewritten traces and job files are added to `files`."""
     expanded, names = [], set()
     given_names = [entry.get("name") for entry in document.data["workloads"]]
     for index, entry in enumerate(document.data["workloads"]):
