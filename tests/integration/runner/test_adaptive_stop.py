@@ -1,7 +1,7 @@
 """stop.yml between two batches, when the node has no runner."""
 
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
-from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import planning, visit
+from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import nodes, planning
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.jobs import Network
 from support.machine import free_port, wait_for
 from support.node import collect, opened, surveyed, sweep, write_experiment
@@ -17,7 +17,7 @@ def stopped_before_its_runner(base, node, **request):
     node.visit(workspace).start(str(node.sysfs), pause_daemons=False, as_unit=False)
     wait_for(lambda: not node.home.job.exists())
     (ending,) = (record for record in collect(base, node).records() if record["type"] == "end")
-    return ending["outcome"], visit._summary(answer)
+    return ending["outcome"], nodes._summary(answer)
 
 
 def test_the_next_batch_ends_at_once_and_resuming_makes_its_runs(tmp_path, node):
