@@ -102,15 +102,18 @@ class Knob(Protocol):
 
     def save(self, site: Site) -> Any:
         """All that restore() needs. It goes to disk before the first change."""
+        return None
 
     def set(self, site: Site, value: Any, saved: Any, window: Window) -> None:
         """Set it, read it back and note that in the window. Raises JoulelabError if it did not take."""
 
     def check(self, site: Site, value: Any) -> None:
         """After a run: raises JoulelabError unless it still holds."""
+        return None
 
     def restore(self, site: Site, saved: Any) -> None:
         """It may be called again and again, by another process, and after a reboot."""
+        return None
 
 
 def put_back(knob: Knob, site: Site, saved: Any) -> None:

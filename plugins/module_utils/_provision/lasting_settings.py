@@ -178,7 +178,8 @@ def _add_parameters(record: Kept, words: list[str], configured: list[str]) -> li
 
 def remove(root: Path, changes: Changes, boot_loader: str = "auto", scope: str = "all") -> tuple[Boot, list[str]]:
     """Undoes the settings, and lists what it could not. That stays on record for another try, but no boot sets it."""
-    boot, left, faults = Boot(parameters=[], absent=[]), [], []
+    boot, left = Boot(parameters=[], absent=[]), []
+    faults: list[str] = []
     for entry in sorted(_read_kept(), key=lambda entry: KNOBS[entry["knob"]].rank):
         knob, site, earlier = KNOBS[entry["knob"]], Site(root, entry["disk"], state=STATE_DIR), len(faults)
         what = knob.key + (entry["disk_name"] and f" of disk {entry['disk_name']}")
