@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import datetime
 import math
 import textwrap
@@ -11,55 +10,44 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import jinja2
-
-from .._report import words
-from .._report.figures import canvas
+from .._report import templates, words
+from .._report.figures import drawing
 from .record import Night
 from .settings import Settings
 
 SHOWN_NIGHTS = 90
 _ACROSS, _PER_FIGURE = 3, 18
-_QUANTITIES = words.QUANTITIES | {
-    "net_mb_per_joule": ("Efficiency net of idle", "MB/J"),
-    "latency_mean_us": ("Mean latency", "\N{MICRO SIGN}s"),
-    "latency_p99_us": ("99th percentile of latency", "\N{MICRO SIGN}s"),
-}
 
 
 def page(nights: list[Night], settings: Settings) -> str:
     nights = nights[-SHOWN_NIGHTS:]
-    folders = [Path(__file__).with_name("template"), Path(words.__file__).with_name("template")]
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    with canvas.house_style():
-        figures = list(_figures(nights))
-    return environment.get_template("history.html").render(
+    return templates.render(
+        "history.html",
+        Path(__file__).with_name("template"),
         name=settings.name,
         nights=nights,
         accept_command=settings.accept_command,
-        figures=figures,
+        figures=list(_figures(nights)),
         reports={night.id for night in nights if (Path(settings.results_dir) / night.id / "report.html").exists()},
     )
 
 
-def _figures(nights: list[Night]) -> Iterator[tuple[str, str]]:
+def _figures(nights: list[Night]) -> Iterator[drawing.Picture]:
     latest = next((night.series for night in reversed(nights) if night.series), {})
     for metric in dict.fromkeys(entry["metric"] for entry in latest.values()):
         keys = [key for key, entry in latest.items() if entry["metric"] == metric]
         keys.sort(key=lambda key: not latest[key].get("is_worse"))
-        title = "{} ({})".format(*_QUANTITIES[metric])
+        title = "{} ({})".format(*words.QUANTITIES[metric])
         for first in range(0, len(keys), _PER_FIGURE):
             shown = keys[first : first + _PER_FIGURE]
             rows, across = math.ceil(len(shown) / _ACROSS), min(_ACROSS, len(shown))
-            figure, panels = canvas.sheet(title, 0.7 + 1.8 * rows, rows, across)
-            for key, axes in zip(shown, panels, strict=False):
-                axes.set_title(textwrap.fill(latest[key]["cell"], 130 // across), fontsize=8, loc="left")
-                _trend(axes, nights, key)
-            for axes in panels[len(shown) :]:
-                axes.set_visible(False)
-            yield title, base64.b64encode(canvas.finish(figure, metric, title).svg).decode()
+            with drawing.new_figure(title, 0.7 + 1.8 * rows) as figure:
+                for place, key in enumerate(shown, 1):
+                    axes = figure.add_subplot(rows, across, place)
+                    axes.set_title(textwrap.fill(latest[key]["cell"], 130 // across), fontsize=8, loc="left")
+                    _trend(axes, nights, key)
+                picture = drawing.save(figure, metric, title)
+            yield picture
 
 
 def _trend(axes: Any, nights: list[Night], key: str) -> None:
@@ -68,10 +56,10 @@ def _trend(axes: Any, nights: list[Night], key: str) -> None:
     runs = [night.series[key]["values"] if key in night.series else [math.nan] for night in nights]  # NaN is a gap
     levels, lows, highs = ([pick(values) for values in runs] for pick in (median, min, max))
     places = range(len(nights))
-    axes.vlines(places, lows, highs, color=canvas.COLOURS[0], alpha=0.3)
-    axes.plot(places, levels, color=canvas.COLOURS[0], marker="o", markersize=2.5, linewidth=1)
+    axes.vlines(places, lows, highs, color=drawing.COLOURS[0], alpha=0.3)
+    axes.plot(places, levels, color=drawing.COLOURS[0], marker="o", markersize=2.5, linewidth=1)
     worse = [place for place in places if key in nights[place].series and nights[place].series[key].get("is_worse")]
-    axes.plot(worse, [levels[place] for place in worse], "X", color=canvas.COLOURS[1], markersize=8)
+    axes.plot(worse, [levels[place] for place in worse], "X", color=drawing.COLOURS[1], markersize=8)
     # At least 15% either way, so that a steady cell looks steady.
     middle = median(level for level in levels if not math.isnan(level))
     axes.set_ylim(min(axes.get_ylim()[0], 0.85 * middle), max(axes.get_ylim()[1], 1.15 * middle))

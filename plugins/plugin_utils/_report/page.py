@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from pathlib import Path
 
-import jinja2
-
-from ...module_utils._analysis import metrics
-from ...module_utils._analysis.checks.attribution import TAIL_FRACTION
 from ...module_utils._analysis.output import summary_files
-from . import answer, method, tables, words
+from . import answer, method, tables, templates, words
 from .answer import Commands
-from .figures import by_factor, canvas, overview, parts, trace, tradeoff
-from .figures import effects as effect_figures
+from .figures import charts, trace
+from .figures.drawing import Picture
 from .findings import caveats, limits, overall, ranking, studies
 from .results import Results
 
@@ -23,7 +18,7 @@ _OWN_FIGURE = re.compile(r'href="(figures/[a-z0-9_-]+\.(?:svg|pdf))"')
 
 def write(results: Results, directory: Path, check_mode: bool = False, commands: Commands | None = None) -> bool:
     """Returns whether any file changed, or would."""
-    sections = _pictures(results)
+    sections = {"Figures": charts.draw_all(results), "Power traces": list(trace.draw_all(results))}
     contents = {}
     for picture in (picture for pictures in sections.values() for picture in pictures):
         stem = name = re.sub(r"[^a-z0-9_]+", "-", picture.name.lower())[:80].strip("-")
@@ -45,31 +40,7 @@ def write(results: Results, directory: Path, check_mode: bool = False, commands:
     return changed
 
 
-def _pictures(results: Results) -> dict[str, list[canvas.Picture]]:
-    with canvas.house_style():
-        figures = list(effect_figures.draw_all(results))
-        for view in results.views:
-            drawn = [overview.draw(results, view)]
-            if view.leading:
-                drawn += [*by_factor.draw_all(results, view), *tradeoff.draw(results, view)]
-            deferred = any(metrics.tail_share(cell) > TAIL_FRACTION for cell in view.cells)
-            for picture in drawn:
-                picture.caption += " The energy used after the runs is left out, and matters here." * deferred
-                picture.name = f"{view.cells[0]['scope'] or 'throughput'}-{picture.name}"
-            figures += drawn
-        figures += [*parts.energy(results), *parts.utilisation(results)]
-        return {"Figures": figures, "Power traces": list(trace.draw_all(results))}
-
-
-def _html(results: Results, sections: dict[str, list[canvas.Picture]], commands: Commands | None) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+def _html(results: Results, sections: dict[str, list[Picture]], commands: Commands | None) -> str:
     findings = []
     for view in results.views:
         sentences = (
@@ -78,7 +49,8 @@ def _html(results: Results, sections: dict[str, list[canvas.Picture]], commands:
         sentences += [] if view.leading else studies.sentences(results, view)
         sentences += [*ranking.sentences(results, view), *studies.after_comparisons(results, view)]
         findings += [(view, sentences)] * bool(sentences)
-    return environment.get_template("page.html").render(
+    return templates.render(
+        "page.html",
         title=results.title,
         subtitle=f"{results.extent}, from {words.listed(results.names)}",
         questions=method.questions(results) if len(results.bundles) == 1 else [],

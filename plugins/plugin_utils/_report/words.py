@@ -24,6 +24,19 @@ QUANTITIES = {
     "joules_per_mb": ("Energy", "J/MB"),
     "mb_per_joule": ("Efficiency", "MB/J"),
     "operations_per_joule": ("Efficiency", "ops/J"),
+    "net_mb_per_joule": ("Net efficiency", "MB/J"),
+    "net_operations_per_joule": ("Net efficiency", "ops/J"),
+    "net_joules": ("Net energy per run", "J"),
+    "net_watts": ("Net power", "W"),
+    "idle_watts": ("Idle power", "W"),
+    "energy_delay_js": ("Energy-delay product", "J s"),
+    "window_seconds": ("Window", "s"),
+    "bytes": ("Amount", "bytes"),
+    "operations": ("Operations", ""),
+    "latency_mean_us": ("Mean latency", "\N{MICRO SIGN}s"),
+    **{f"latency_p{rank}_us": (f"p{rank} latency", "\N{MICRO SIGN}s") for rank in (50, 95, 99)},
+    "frequency_mhz": ("CPU frequency", ""),
+    "n": ("n", ""),
 }
 _FACTORS = {
     "rw": "operation",
@@ -179,6 +192,12 @@ def factor(name: str) -> str:
     if _is_a_path(name):
         return printable(name)
     return _FACTORS.get(name, name.removesuffix("_bytes").removesuffix("_s"))
+
+
+def title(name: str) -> tuple[str, str]:
+    """A column's name and unit, for an axis or a table. A key keeps its spelling."""
+    text = factor(name)
+    return QUANTITIES.get(name, (text if set(text) & set("_./") else text[:1].upper() + text[1:], ""))
 
 
 def level(name: str, value: Any) -> str:

@@ -12,7 +12,7 @@ from ....module_utils._analysis.energy.samples import Samples
 from ....module_utils._analysis.libraries import np
 from .. import words
 from ..results import Results
-from . import canvas
+from . import drawing
 
 MOST_METERS = 6
 _CLOSE_UP, _MOST_POINTS = 8, 2000
@@ -23,7 +23,7 @@ _SHADES: dict[str, dict[str, Any]] = {
 }
 
 
-def draw_all(results: Results) -> Iterator[canvas.Picture]:
+def draw_all(results: Results) -> Iterator[drawing.Picture]:
     left = MOST_METERS
     for bundle in results.bundles:
         journals = Journals(bundle)
@@ -38,11 +38,11 @@ def draw_all(results: Results) -> Iterator[canvas.Picture]:
                 yield _draw(samples, seen)
 
 
-def _draw(samples: Samples, seen: list[Observation]) -> canvas.Picture:
+def _draw(samples: Samples, seen: list[Observation]) -> drawing.Picture:
     meter = samples.meter
     caption = "Power should rise where a shaded run begins and fall where it ends."
     if all(item.window.type == "idle" for item in seen):
-        caption = "The shaded times count as idle. A hump in them is work that the machine did by itself."
+        caption = "The shaded times count as idle. A peak in them is work that the machine did by itself."
     clocked = sorted((item for item in seen if item.clocked), key=lambda item: item.span or ())
     lines: list[tuple[int | None, float]]
     if clocked:
@@ -57,33 +57,36 @@ def _draw(samples: Samples, seen: list[Observation]) -> canvas.Picture:
         lines = [(item.window.run, start) for item, start in placed]
         caption = f"These samples have no clock. {len(chosen)} of {len(runs)} runs are laid end to end."
     spans = [(item.span[0] + shift, item.span[1] + shift, _kind(item)) for item, shift in placed if item.span]
-    stretches = [spans]
+    views = [spans]
     if len(spans) > 2 * _CLOSE_UP:
         first = next((place for place, span in enumerate(spans) if span[2] != "idle baseline"), 0)
-        stretches.append(spans[first : first + _CLOSE_UP])
+        views.append(spans[first : first + _CLOSE_UP])
         caption += " The lower panel enlarges the first runs."
 
     described = {**vars(meter), "meter": meter.name}
     title = f"{words.basis(described)}: meter {words.level('meter', meter.id)}"
-    figure, axes = canvas.sheet(title, 0.9 + 2.0 * len(stretches), len(stretches))
-    for panel, stretch in zip(axes, stretches, strict=True):
-        start, end = stretch[0][0], max(span[1] for span in stretch)
-        start, end = start - (end - start) * 0.03, end + (end - start) * 0.03
-        unit, seconds = ("h", 3600) if end - start > 3 * 3600 else ("min", 60) if end - start > 600 else ("s", 1)
-        for kind, shade in _SHADES.items():
-            if bars := [(a / seconds, (b - a) / seconds) for a, b, what in stretch if what == kind]:
-                label = kind if panel is axes[0] else None
-                panel.broken_barh(
-                    bars, (0, 1), transform=panel.get_xaxis_transform(), linewidth=0, label=label, **shade
-                )
-        for run, shift in lines:
-            times, watts = _total(samples, run, start - shift, end - shift)
-            panel.plot((times + shift) / seconds, watts, color="black", linewidth=0.7)
-        panel.set(xlim=(start / seconds, end / seconds), xlabel=f"Time ({unit})")
-        panel.set_ylabel(words.heading("watts", described))
-        panel.grid(False)
-    figure.legend(loc="outside lower center", ncols=len(_SHADES))
-    return canvas.finish(figure, f"trace-{meter.name}", caption)
+    with drawing.new_figure(title, 0.9 + 2.0 * len(views)) as figure:
+        for axes, shown in zip(figure.subplots(len(views), squeeze=False).flat, views, strict=True):
+            _draw_panel(axes, samples, shown, lines)
+            axes.set_ylabel(words.heading("watts", described))
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(_SHADES))
+        return drawing.save(figure, f"trace-{meter.name}", caption)
+
+
+def _draw_panel(
+    axes: Any, samples: Samples, spans: list[tuple[float, float, str]], lines: list[tuple[int | None, float]]
+) -> None:
+    start, end = spans[0][0], max(span[1] for span in spans)
+    start, end = start - (end - start) * 0.03, end + (end - start) * 0.03
+    unit, seconds = ("h", 3600) if end - start > 3 * 3600 else ("min", 60) if end - start > 600 else ("s", 1)
+    for kind, shade in _SHADES.items():
+        if bars := [(a / seconds, (b - a) / seconds) for a, b, what in spans if what == kind]:
+            axes.broken_barh(bars, (0, 1), transform=axes.get_xaxis_transform(), linewidth=0, label=kind, **shade)
+    for run, shift in lines:
+        times, watts = _total(samples, run, start - shift, end - shift)
+        axes.plot((times + shift) / seconds, watts, color="black", linewidth=0.7)
+    axes.set(xlim=(start / seconds, end / seconds), xlabel=f"Time ({unit})")
+    axes.grid(False)
 
 
 def _kind(observation: Observation) -> str:

@@ -15,7 +15,7 @@ from ... import _documents
 from ..._documents import Document, Keys
 from ..._paths import user_path
 from .. import words
-from ..figures.canvas import MARKERS
+from ..figures.drawing import MARKERS, Values, are_numbers
 from ..results import Results
 from .labels import Labels, spellings
 
@@ -33,7 +33,7 @@ class Chosen:
 
 
 @dataclass
-class Figure(Chosen):
+class ChosenFigure(Chosen):
     metric: str
     x: list[str]
     series: list[str]
@@ -41,13 +41,13 @@ class Figure(Chosen):
 
 
 @dataclass
-class Table(Chosen):
+class ChosenTable(Chosen):
     columns: list[str]
     intervals: list[str]
     digits: int
 
 
-def read(given: Any, results: Results) -> tuple[list[Figure], list[Table], Labels]:
+def read(given: Any, results: Results) -> tuple[list[ChosenFigure], list[ChosenTable], Labels]:
     """`given` is true, a mapping, or the path of a YAML file."""
     if not results.views:
         raise JoulelabError("No run is usable, so there is nothing for a paper. summary-short.csv has the idle power.")
@@ -70,7 +70,7 @@ def _usual(results: Results) -> dict[str, Any]:
     view = results.views[0]
     counts = {name: len(columns.by(view.cells, [name])) for name in results.distinguishing(view.cells)}
     fitting = [name for name in counts if counts[name] <= _MOST_PLACES]
-    x = max(fitting or counts, key=lambda name: (counts[name], is_a_scale(view.cells, [name])), default="node")
+    x = max(fitting or counts, key=lambda name: (counts[name], are_numbers(view.cells, [name])), default="node")
     across, series, where = [x], list[str](), {name: view.cells[0][name] for name in ("scope", "origin")}
     for name in (name for name in counts if name != x):
         if not series and counts[name] <= _USUAL_SERIES:
@@ -92,7 +92,7 @@ class _Chooser:
         of_cells = columns.of_cells([])
         self._numbers = [n for n in of_cells if any(type(cell[n]) in (int, float) for cell in results.cells)]
 
-    def figure(self, keys: Keys, entry: dict[str, Any]) -> Figure:
+    def figure(self, keys: Keys, entry: dict[str, Any]) -> ChosenFigure:
         x, series = (self._names([*keys, key], entry.get(key, []), self._factors) for key in ("x", "series"))
         cells = self._cells(keys, entry, [*x, *series])
         (metric,) = self._names([*keys, "metric"], entry.get("metric", _leading(cells)), list(columns.METRICS))
@@ -100,18 +100,20 @@ class _Chooser:
         series = series if "series" in entry else self._missing(usable, x)
         self._require_apart(keys, usable, [*x, *series], "`x` or `series`")
         for names, most, what in ((series, len(MARKERS), "series"), (x, _MOST_PLACES, "places along its axis")):
-            if (count := len(columns.by(usable, names))) > most and not (names is x and is_a_scale(usable, x)):
+            if (count := len(columns.by(usable, names))) > most and not (names is x and are_numbers(usable, x)):
                 self._document.fail(
                     keys,
                     f"by {words.listed(names)} it would have {count} {what}, and {most} can be read. "
                     "Choose fewer cells under `where`.",
                 )
-        if entry.get("scale") == "log" and min(min(cell[metric], cell[f"{metric}_low"] or 1) for cell in usable) <= 0:
+        if entry.get("scale") == "log" and min(Values(usable, metric).ends) <= 0:
             self._document.fail([*keys, "scale"], f"{metric} reaches zero or less, which a log axis lacks. Use linear.")
         left_out = len(cells) - len(usable)
-        return Figure(entry["name"], usable, left_out, entry.get("caption"), metric, x, series, entry.get("scale"))
+        return ChosenFigure(
+            entry["name"], usable, left_out, entry.get("caption"), metric, x, series, entry.get("scale")
+        )
 
-    def table(self, keys: Keys, entry: dict[str, Any]) -> Table:
+    def table(self, keys: Keys, entry: dict[str, Any]) -> ChosenTable:
         names = self._names([*keys, "columns"], entry.get("columns", []), [*self._factors, *self._numbers])
         cells = self._cells(keys, entry, names)
         usable = self._usable(keys, cells, "n")
@@ -122,7 +124,9 @@ class _Chooser:
         measured = [name for name in names if name in columns.METRICS]
         intervals = self._names([*keys, "intervals"], entry.get("intervals", measured[-1:]), measured)
         left_out = len(cells) - len(usable)
-        return Table(entry["name"], usable, left_out, entry.get("caption"), names, intervals, entry.get("digits", 3))
+        return ChosenTable(
+            entry["name"], usable, left_out, entry.get("caption"), names, intervals, entry.get("digits", 3)
+        )
 
     def check_labels(self) -> None:
         known = {name.casefold() for name in (*self._factors, *self._numbers)}
@@ -161,7 +165,7 @@ class _Chooser:
         apart = [name for name in (*shown, *self._factors) if name in self._factors]
         for name in apart:
             levels = list(dict.fromkeys(cell.get(name) for cell in cells))
-            orders.setdefault(name, sorted(levels) if is_a_scale(cells, [name]) else levels)
+            orders.setdefault(name, sorted(levels) if are_numbers(cells, [name]) else levels)
         return sorted(cells, key=lambda cell: [orders[name].index(cell.get(name)) for name in apart])
 
     def _level(self, keys: Keys, name: str, written: Any, present: list[Any]) -> Any:
@@ -203,7 +207,3 @@ class _Chooser:
 
 def _leading(cells: list[Cell]) -> str:
     return metrics.leading(*(cell for cell in cells if cell["n"] and cell.get("load_percent") != 0)) or "watts"
-
-
-def is_a_scale(cells: list[Cell], names: list[str]) -> bool:
-    return len(names) == 1 and all(type(cell.get(names[0])) in (int, float) for cell in cells)

@@ -8,23 +8,6 @@ from typing import Any
 from ....module_utils._model.result import Cell
 from .. import words
 
-_QUANTITIES = {
-    **words.QUANTITIES,
-    "window_seconds": ("Window", "s"),
-    "bytes": ("Amount", "bytes"),
-    "operations": ("Operations", ""),
-    "latency_mean_us": ("Mean latency", "\N{MICRO SIGN}s"),
-    **{f"latency_p{rank}_us": (f"p{rank} latency", "\N{MICRO SIGN}s") for rank in (50, 95, 99)},
-    "net_mb_per_joule": ("Net efficiency", "MB/J"),
-    "net_operations_per_joule": ("Net efficiency", "ops/J"),
-    "net_joules": ("Net energy per run", "J"),
-    "net_watts": ("Net power", "W"),
-    "idle_watts": ("Idle power", "W"),
-    "energy_delay_js": ("Energy-delay product", "J s"),
-    "frequency_mhz": ("CPU frequency", ""),
-    "n": ("n", ""),
-}
-
 
 def spellings(name: str, value: Any) -> set[str]:
     """The ways in which a user may write a level."""
@@ -37,8 +20,7 @@ class Labels:
 
     def column(self, name: str, cells: Sequence[Cell] = ()) -> tuple[str, str]:
         """Its name and unit. A label replaces the name only, so that no unit or estimate goes unmentioned."""
-        usual = words.factor(name)
-        usual, unit = _QUANTITIES.get(name, (usual if set(usual) & set("_.") else usual[:1].upper() + usual[1:], ""))
+        usual, unit = words.title(name)
         guess = ("joule" in name or "watts" in name or "energy" in name) and any(
             c["origin"] == "estimated" for c in cells
         )
