@@ -4,28 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._analysis.advice import applicable
 from ..module_utils._analysis.knobs import CURRENT
 from ..module_utils._bundle.bundle import Bundle
 from ..module_utils._model.errors import JoulelabError
 from ..module_utils._model.result import Recommendation
-from ..module_utils._system import files
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._paths import user_path
+from ..plugin_utils._report.results import read_summary
 
 
 def _recommendations(bundle: Bundle) -> tuple[dict[str, Recommendation], list[str]]:
     """By node; and the risks that the goal accepted when they were made."""
-    path = bundle.path / "summary.json"
-    try:
-        summary = files.read_json(path)
-        # A summary of several bundles also holds the others' recommendations, and names each by its directory.
-        labels = [source["id"] for source in summary.get("bundles", ())]
-        own = bundle.path.name if bundle.path.name in labels else bundle.manifest.get("id")
-        found = {row["node"]: row for row in summary["recommendations"] if row["bundle"] == own}
-        goal = next((source.get("goal") for source in summary.get("bundles", ()) if source["id"] == own), None)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise JoulelabError(f"{path} is missing or damaged. Make it anew with summarize.yml.") from error
+    summary = read_summary(bundle.path)
+    # A summary of several bundles also holds the others' recommendations, and names each by its directory.
+    goals = {source["id"]: source["goal"] for source in summary["bundles"]}
+    own = bundle.path.name if bundle.path.name in goals else bundle.manifest["id"]
+    found = {row["node"]: row for row in summary["recommendations"] if row["bundle"] == own}
     if not found:
         raise JoulelabError(
             f"{bundle.path} recommends nothing. Sweep an experiment that has a `goal`, and settings to choose among."
@@ -33,7 +27,7 @@ def _recommendations(bundle: Bundle) -> tuple[dict[str, Recommendation], list[st
     # Advice for a share is for each of its servers, unless that has advice of its own.
     shares = bundle.manifest["network"]["shares"] if "network" in bundle.manifest else {}
     served = {server: found[name] for name in shares.keys() & found.keys() for server in shares[name]["servers"]}
-    return served | found, (goal or {}).get("accept_risks") or []
+    return served | found, (goals[own] or {}).get("accept_risks") or []
 
 
 def _saving(row: Recommendation) -> str:
@@ -69,12 +63,7 @@ class ActionModule(Action):
         if row["outcome"] != "change":
             self.say(f"{node} stays as it is: {row['outcome']}. {row['reason']}")
             return _unchanged(row["outcome"])
-        label = row.get("label") or row["cpu"]  # release 1.1 stored only the CPU's
-        if left_out := applicable.left_out(bundle).get(node, {}).get(str(row["cpu"])):  # advice of release 1.1
-            raise JoulelabError(
-                f"{label} would not save on {node} what was measured, since {left_out}. Run summarize.yml for "
-                "advice that can be applied in full."
-            )
+        label = row["label"]
         if row["origin"] != "measured" and not arguments["accept_estimate"]:
             raise JoulelabError(
                 f"The recommendation for {node} ({label}) rests on estimated power, not on a meter. Measure it, "
@@ -87,7 +76,7 @@ class ActionModule(Action):
         return {
             "outcome": row["outcome"],
             "setting": row["setting"],
-            "node_settings": row.get("node_settings", {}),
-            "disk_settings": row.get("disk_settings", {}),
+            "node_settings": row["node_settings"],
+            "disk_settings": row["disk_settings"],
             "accept_risks": accepted,
         }

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...module_utils._analysis import columns
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._influx.line_protocol import line
-from ...module_utils._model.errors import JoulelabError
-from ...module_utils._system import files
 from . import words
+from .results import read_summary
 
 _FIELDS = (*columns.METRICS, *(f"{name}_{end}" for name in columns.EFFICIENCY for end in ("low", "high")))
 
 
 def points(bundle: Bundle) -> Iterator[str]:
-    try:
-        summary = files.read_json(bundle.path / "summary.json")
-    except (FileNotFoundError, ValueError):
-        raise JoulelabError(f"{bundle.path} has no readable summary.json. Run summarize.yml on it first.") from None
-    manifest = bundle.manifest
-    descriptions = summary.get("descriptions", columns.DESCRIPTIONS)  # release 1.1 stored none
-    factors = ["disk", *(name for name in summary["factors"] if name not in descriptions)]
+    summary, manifest = read_summary(bundle.path), bundle.manifest
+    factors = ["disk", *(name for name in summary["factors"] if name not in summary["descriptions"])]
     created = datetime.datetime.fromisoformat(manifest["created"]).timestamp()
     # A trial's figures must not join the full experiment's trend.
     experiment = f"{manifest.get('name')}{' (trial)' if manifest.get('trial') else ''}"
@@ -44,7 +38,7 @@ def points(bundle: Bundle) -> Iterator[str]:
             yield line("runs", _tags({"node": window.node}), fields, round(window.start * 1000) * 10**6)
 
 
-def _described(row: dict[str, Any], names: list[str]) -> str:
+def _described(row: Mapping[str, Any], names: list[str]) -> str:
     return " ".join(f"{name}={columns.shown(row[name])}" for name in names if row.get(name) is not None)
 
 

@@ -20,6 +20,17 @@ from ...module_utils._system import files
 from . import words
 
 
+def read_summary(directory: Path) -> Document:
+    path = directory / "summary.json"
+    try:
+        document: Document = files.read_json(path)
+    except (OSError, ValueError):
+        raise JoulelabError(f"{path} is missing or damaged. Run summarize.yml to make it again.") from None
+    if not isinstance(document, dict) or not document.keys() >= Document.__required_keys__:
+        raise JoulelabError(f"{path} is from an earlier release, or damaged. Run summarize.yml to make it again.")
+    return document
+
+
 @dataclass
 class View:
     """Cells that may be ranked together: one kind of meter, one unit of work."""
@@ -54,19 +65,15 @@ class Results:
 
     @classmethod
     def load(cls, directory: Path, bundles: list[Path]) -> Results:
+        document = read_summary(directory)
         try:
-            document = files.read_json(directory / "summary.json")
             with (directory / "runs.csv").open(newline="", encoding="utf-8") as stream:
                 runs = list(csv.DictReader(stream))
         except (FileNotFoundError, ValueError):
-            raise JoulelabError(f"{directory} has no readable summary. Run summarize.yml to make one.") from None
+            raise JoulelabError(f"{directory} has no readable runs.csv. Run summarize.yml to make one.") from None
         if len(bundles) != len(document["bundles"]):
             raise JoulelabError(f"{directory} summarizes {len(document['bundles'])} bundles. Name each under bundles.")
-        _fill_new_keys(document)
-        opened = [Bundle.open(path) for path in bundles]
-        for source, bundle in zip(document["bundles"], opened, strict=True):
-            source.setdefault("goal", bundle.manifest.get("goal"))
-        return cls(document, runs, opened)
+        return cls(document, runs, [Bundle.open(path) for path in bundles])
 
     @property
     def names(self) -> list[str]:
@@ -159,24 +166,3 @@ class Results:
                 views.append(View(cells, key[0], speed, not combinations <= covered))
                 covered |= combinations
         return views
-
-
-def _fill_new_keys(document: Document) -> None:
-    """A summary that release 1.1 stored lacks them."""
-    blank = dict.fromkeys(columns.of_cells([]))
-    document["cells"] = [cast(Cell, {**blank, **cell}) for cell in document["cells"]]
-    for entry in (*document["comparisons"], *document["recommendations"]):
-        entry.setdefault("limits", [])
-    document.setdefault("settings", [name for name in document["factors"] if name == "cpu"])
-    document.setdefault("descriptions", [name for name in document["factors"] if name in columns.DESCRIPTIONS])
-    document.setdefault("effects", [])
-    document.setdefault("tunings", [])
-    document.setdefault("costs", [])
-    document.setdefault("changes", [])
-    document.setdefault("overall", [])
-    for cell in document["cells"]:
-        cell["n_independent"] = cell["n_independent"] or cell["n"]
-    for advice in document["recommendations"]:
-        advice.setdefault("label", advice["cpu"])
-        for option in advice["candidates"]:
-            option.setdefault("label", option["cpu"])

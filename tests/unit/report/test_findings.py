@@ -9,6 +9,7 @@ import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
+from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import page, terminal
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import limits, overall, ranking
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
@@ -148,14 +149,11 @@ def test_each_limit_is_named_with_what_would_lift_it(tmp_path):
     assert [part for part in expected if not re.search(part, text)] == [], text
 
 
-def test_a_summary_that_the_first_release_stored_is_still_shown(tmp_path):
-    results = loaded(studies.goal(tmp_path, {"current": (20, 100, 10), "good": (16, 100, 8)}))
-    new = re.compile(
-        "limits|shared_with|tail_|_total_|lag_seconds|ratio_with_tail|unproven|cannot_apply|throughput_loss"
-    )
-    text = json.dumps(results.document)
-    stored = json.loads(text, object_hook=lambda entry: {key: entry[key] for key in entry if not new.search(key)})
-    del stored["costs"], stored["changes"], stored["overall"], stored["bundles"][0]["goal"]
+def test_a_summary_of_the_first_release_is_refused_until_it_is_made_again(tmp_path):
+    build = studies.goal(tmp_path, {"current": (20, 100, 10), "good": (16, 100, 8)})
+    stored = dict(loaded(build).document)
+    del stored["costs"], stored["changes"], stored["overall"]
     (tmp_path / "summary.json").write_text(json.dumps(stored))
-    page.write(Results.load(tmp_path, [tmp_path]), tmp_path)
-    assert "change the CPU setting to good" in (tmp_path / "report.html").read_text()
+    with pytest.raises(JoulelabError, match=r"from an earlier release.* Run summarize\.yml"):
+        Results.load(tmp_path, [tmp_path])
+    assert "change the CPU setting to good" in findings(build)

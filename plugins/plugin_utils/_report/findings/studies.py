@@ -121,7 +121,7 @@ def _whole_picture(entry: Replacement) -> str:
     text += f" of {words.count(len(changes), 'workload')}"
     if len(changes) > 1:
         text += f", from {' to '.join(words.change(1 + change / 100) for change in (changes[0], changes[-1]))} power"
-    ends = [(w.get("power_change_percent_low"), w.get("power_change_percent_high")) for w in workloads]
+    ends = [(w["power_change_percent_low"], w["power_change_percent_high"]) for w in workloads]
     doubtful = sum(low is None or high is None or low <= 0 <= high for low, high in ends)
     return text + (f". On {doubtful} the difference is within the error of the measurement." if doubtful else ".")
 

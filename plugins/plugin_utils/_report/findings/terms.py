@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ....module_utils._analysis import columns
 from ....module_utils._analysis.knobs import CPU, CURRENT
-from ....module_utils._model.experiment import Goal
 from ....module_utils._model.manifest import Manifest
 from ..._planning import goals
 from .. import words
@@ -22,7 +21,7 @@ def sentences(results: Results) -> list[str]:
 def _goals(results: Results) -> Iterator[str]:
     stated: dict[str, list[str]] = {}
     for source in results.document["bundles"]:
-        goal = source.get("goal") or Goal()
+        goal = results.goal(source["id"])
         parts = [f"The stated day is {goals.day_in_words(goal['day'])}."] if goal.get("day") else []
         if limits := goals.limits_in_words(goal):
             parts.append(f"The goal allows {words.listed(limits)}.")

@@ -21,7 +21,7 @@ def sentences(results: Results, advice: Recommendation) -> Iterator[str]:
             continue
         place = [source["id"] for source in results.document["bundles"]].index(entry["bundle"])
         manifest, several = results.bundles[place].manifest, len(entry["changes"]) > 1
-        price = (results.document["bundles"][place].get("goal", manifest.get("goal")) or {}).get("price_per_kwh")
+        price = results.goal(entry["bundle"]).get("price_per_kwh")
         for number, change in enumerate(entry["changes"], 1):
             where = f" on {change['disk']}" if change["disk"] else ""
             was = _cpu(manifest["nodes"][entry["node"]]) if change["key"] == CPU else change["was"]
