@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 
 from ...module_utils._analysis import columns
-from ...module_utils._analysis.checks import verdict
+from ...module_utils._analysis.checks import readings, verdict
 from ...module_utils._analysis.summary import Summary, summarize
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.result import Row
@@ -72,7 +72,7 @@ def _dead_meters(night: Night, summary: Summary) -> None:
         if lost:
             why = Counter(kind for row in lost for kind in verdict.kinds(row["reasons"])).most_common(1)[0][0]
             night.alarm("dead meter", f"{subject} gave no energy for {len(lost)} of {len(rows)} runs ({why}).")
-        elif all("frozen reading" in row["reasons"] for row in rows) and len({round(r["watts"], 6) for r in rows}) == 1:
+        elif all(readings.FROZEN in row["reasons"] for row in rows) and len({round(r["watts"], 6) for r in rows}) == 1:
             night.alarm("dead meter", f"{subject} read {words.number(rows[0]['watts'])} W all night, so it is stuck.")
 
 
@@ -115,10 +115,10 @@ def _question(
     earlier = {night.id: night.series[key] for night in measured if key in night.series}
     is_waived = acceptance and acceptance["baseline"] == settings.baseline
     fixed = [series[key] for series in pinned if key in series and not is_waived]
-    # Release 1.0 marked every low night of a cell with two humps, so only an alarm that it left raised is believed.
+    # Release 1.0 marked every low night of a bimodal cell, so only an alarm that it left raised counts.
     marks = [(figure.get("is_worse", False), "over_nights" in figure) for figure in earlier.values()]
-    believed = max((index for index, mark in enumerate(marks) if mark == (False, False)), default=0)
-    raised = [is_worse and index >= believed for index, (is_worse, _is_new) in enumerate(marks)]
+    last_cleared = max((index for index, mark in enumerate(marks) if mark == (False, False)), default=0)
+    raised = [is_worse and index >= last_cleared for index, (is_worse, _is_new) in enumerate(marks)]
     since = acceptance["night"] if acceptance else None
     return regression.Question(
         tonight["metric"],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import fcntl
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from pathlib import Path
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._system import files
-from . import history, judging, launcher, notify, pruning, record, sweeping
+from . import history, judging, launcher, notify, record, sweeping
 from .record import Night
 from .settings import Settings
 
@@ -43,7 +44,7 @@ def conclude(night: Night, settings: Settings) -> int:
             judging.judge(night, Bundle.open(bundle), earlier, settings)
         judging.check_pause(night, earlier)
     with _alarming(night, "prune"):
-        pruning.prune([*earlier, night], settings)
+        _prune([*earlier, night], settings)
     with _alarming(night, "write the history page"):
         files.write_bytes(settings.home / "history.html", history.page([*earlier, night], settings).encode())
     with _alarming(night, "record the night"):
@@ -55,6 +56,19 @@ def conclude(night: Night, settings: Settings) -> int:
     failures = notify.send(night, settings)
     sys.stderr.writelines(f"{failure}\n" for failure in failures)
     return UNDELIVERED if failures else ALARM if night.alarms else QUIET
+
+
+def _prune(nights: list[Night], settings: Settings) -> None:
+    """Removes the old bundles that this timer made. Those of failed nights are counted on their own."""
+    pinned = {Path(path).resolve() for path in settings.baseline}
+    for group in ([night for night in nights if night.series], [night for night in nights if not night.series]):
+        for night in group[: -settings.keep]:
+            path = Path(settings.results_dir) / night.id
+            ours = path.name == night.id and night.id.startswith(f"{settings.name}-")
+            if ours and path.is_dir() and not path.is_symlink() and path.resolve() not in pinned:
+                shutil.rmtree(path)
+            for suffix in ("log", "failures") if ours else ():
+                (settings.home / "logs" / f"{night.id}.{suffix}").unlink(missing_ok=True)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from . import levels
-from .levels import Levels
+from .levels import NightMeans
 
 LOWER_IS_BETTER = ("watts", "joules", "seconds", "latency_mean_us", "latency_p99_us")
 
@@ -26,13 +26,13 @@ UNDECIDED = 2  # so many quiet nights may hold the start of a loss, and are no r
 _RECOVERY = 3  # standard errors by which the loss must be below the threshold to clear an alarm
 _STANDING = 0.7  # of the threshold. An alarm whose nights average less than that was chance
 _NOISE_NIGHTS = 60
-_RESTLESS_NIGHTS = 30  # in which an alarm is raised three times
+_FLAPPING_NIGHTS = 30  # in which an alarm is raised three times
 _TRUST_IN_SETTING, _TRUST_IN_OTHER_CELLS = 2, 8  # in nights
 
 
 @dataclass(frozen=True)
 class Rules:
-    night_noise: float  # the least that nights are taken to differ by, since a few may agree by luck
+    night_noise: float  # the least that nights are taken to differ by, since a few may agree by chance
     nights: int  # in a reference
     min_nights: int
 
@@ -48,7 +48,7 @@ class Question:
 
 
 @dataclass
-class Answer:
+class Judgement:
     before: float
     now: float
     is_worse: bool
@@ -61,7 +61,7 @@ def table(nights: Sequence[Sequence[float]]) -> np.ndarray:
     return np.array([[*runs, *[math.nan] * (width - len(runs))] for runs in nights])
 
 
-def answer(questions: list[Question], rules: Rules) -> list[Answer | None]:
+def answer(questions: list[Question], rules: Rules) -> list[Judgement | None]:
     """None for a figure that has nothing to be compared with yet."""
     figures = [_Figure(question, rules) for question in questions]
     typical = {}
@@ -88,10 +88,10 @@ class _View:
     """A figure's levels, and the noise that the nights `past` show in them."""
 
     def __init__(self, runs: np.ndarray, past: np.ndarray, raised: np.ndarray) -> None:
-        self.levels = Levels.of(runs)
+        self.levels = NightMeans.of(runs)
         counts = self.levels.counts[past]
-        self.run_freedom = int((counts - 1).sum())
-        self.within = float(self.levels.variances[past] @ (counts - 1)) / max(self.run_freedom, 1)
+        self.run_dof = int((counts - 1).sum())
+        self.within = float(self.levels.variances[past] @ (counts - 1)) / max(self.run_dof, 1)
         # From one night to the next, so that neither a slide nor a step passes for noise.
         # Nor do the start and end of one alarm. If there are more, that is how this figure behaves.
         edges = np.flatnonzero(np.diff(raised[past]))[-2:]
@@ -107,8 +107,8 @@ class _View:
         between = _learnt(night_noise**2, _TRUST_IN_SETTING, typical, self.evidence)
         between = _learnt(between, _TRUST_IN_OTHER_CELLS, self.between, self.evidence) + 1e-12
         each = between + np.maximum(self.within, self.levels.variances) / self.levels.counts
-        freedom = self.run_freedom / 2 + self.evidence + _TRUST_IN_SETTING
-        return _Noise(each, between + self.within / self.levels.counts[-1], -float(stdtrit(freedom, risk)))
+        dof = self.run_dof / 2 + self.evidence + _TRUST_IN_SETTING
+        return _Noise(each, between + self.within / self.levels.counts[-1], -float(stdtrit(dof, risk)))
 
 
 def _learnt(expected: float, trust: float, seen: float, evidence: int) -> float:
@@ -131,7 +131,7 @@ class _Figure:
         self.fresh = self.tonight - int(np.flatnonzero(raised).max(initial=-1))
         # An alarm that keeps coming and going shows a figure whose nights have two levels. Both are normal.
         onsets = np.flatnonzero(raised[1:] & ~raised[:-1]) + 1
-        restless = onsets[2:][onsets[2:] - onsets[:-2] <= _RESTLESS_NIGHTS]
+        restless = onsets[2:][onsets[2:] - onsets[:-2] <= _FLAPPING_NIGHTS]
         raised[: restless.max(initial=0)] = False
         quiet = np.flatnonzero(~raised[first:]) + first
         self.quiet = quiet[: max(len(quiet) - UNDECIDED, rules.min_nights)]
@@ -161,8 +161,8 @@ class _Figure:
         if len(self.pinned):
             yield "the pinned baseline", self.pinned
 
-    def judge(self, typical: float, risk: float) -> Answer:
-        # A false alarm about the humps' shares takes many nights to clear, so it must be rarer.
+    def judge(self, typical: float, risk: float) -> Judgement:
+        # A false alarm about the fraction of runs in each mode takes many nights to clear, so it must be rarer.
         risks = zip(self.views, (risk, risk / 10), strict=False)
         noises = [view.noise(self.rules.night_noise, typical, allowed) for view, allowed in risks]
         answers = []
@@ -174,7 +174,9 @@ class _Figure:
             before = sum(view.levels.means[rows].mean() for view in self.views)
             now = before + sum(loss.size for loss in worse or found)
             nights = (worse or found)[0].nights
-            answers.append(Answer(math.exp(self.sign * before), math.exp(self.sign * now), bool(worse), name, nights))
+            answers.append(
+                Judgement(math.exp(self.sign * before), math.exp(self.sign * now), bool(worse), name, nights)
+            )
         return next((answer for answer in answers if answer.is_worse), answers[0])
 
     def _compare(self, means: np.ndarray, noise: _Noise, reference: np.ndarray) -> _Loss:

@@ -94,8 +94,8 @@ def read(checked: Document, results_dir: Path, arguments: list[str]) -> Settings
         results_dir=str(results_dir),
         arguments=arguments + data["arguments"],
         deadline=checked.convert(["deadline"], _deadline, data["deadline"]),
-        worse={key: checked.convert(["worse", key], _share, value) for key, value in data["worse"].items()},
-        night_noise=checked.convert(["night_noise"], _share, data["night_noise"]),
+        worse={key: checked.convert(["worse", key], _fraction, value) for key, value in data["worse"].items()},
+        night_noise=checked.convert(["night_noise"], _fraction, data["night_noise"]),
         baseline=[checked.convert(["baseline"], lambda name: _bundle(name, results_dir), name) for name in baselines],
     )
 
@@ -109,10 +109,10 @@ def _deadline(value: object) -> float | str:
     return seconds
 
 
-def _share(value: object) -> float:
-    if (share := units.fraction(value)) >= 1:
+def _fraction(value: object) -> float:
+    if (fraction := units.fraction(value)) >= 1:
         raise JoulelabError("it must be under 100%.")
-    return share
+    return fraction
 
 
 def _check_url(url: str) -> None:

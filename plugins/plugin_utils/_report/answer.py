@@ -26,7 +26,7 @@ class Block:
     sentences: list[str] = field(default_factory=list)
     lines: list[tuple[str, str]] = field(default_factory=list)  # a factor, and what it does
     commands: list[tuple[str, str]] = field(default_factory=list)  # its purpose, and its text
-    table: tables.Table | None = None
+    table: tables.ReportTable | None = None
     notes: list[str] = field(default_factory=list)
     folded: bool = False
 
@@ -92,5 +92,5 @@ def _effects(results: Results, brief: bool) -> Iterator[Block]:
         sentences = list(studies.sentences(results, view))[: _MOST_STUDIES if brief else None]
         if lines or sentences:
             yield Block(f"What matters. {view.title}", "effects", sentences=sentences, lines=lines)
-    if shares := list(studies.shares(results)):
-        yield Block("Where the energy goes", "effects", sentences=shares)
+    if parts := list(studies.cpu_against_disk(results)):
+        yield Block("Where the energy goes", "effects", sentences=parts)

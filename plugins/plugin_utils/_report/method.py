@@ -68,13 +68,13 @@ def _procedure(bundle: Bundle, described: Source, cells: list[Cell]) -> str:
     text = f"The {'runs' if cells else 'baselines'} of {described['id']} were {verb} "
     text += f"with joulelab.storage {manifest.get('collection_version')}"
     text += f" on {manifest['created'][:10]}." if manifest.get("created") else "."
-    if repetitions := sorted({cell["n"] + cell["n_invalid"] for cell in cells}):
-        times = " to ".join(dict.fromkeys(map(str, (repetitions[0], repetitions[-1]))))
+    if cells:
+        times = words.extremes(cell["n"] + cell["n_invalid"] for cell in cells)
         text += f" Each combination ran {'once' if times == '1' else f'{times} times'}"
         text += "." if manifest.get("seed") is None else f", in shuffled rounds (seed {manifest['seed']})."
     if any(cell.get("stints") for cell in cells):
         text += (
-            " The rounds were dealt into passes, each with a new format or boot for each level that needs one. Runs "
+            " The rounds were divided into passes, each with a new format or boot for each level that needs one. Runs "
             "that shared one were averaged, and count as one observation in every interval."
         )
     if rule := manifest.get("adaptive"):

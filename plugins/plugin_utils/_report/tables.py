@@ -20,7 +20,7 @@ MOST_ROWS = 1500
 _OBJECTIONS = ("unknown", "breaks", "unproven", "cannot_apply", "risk")
 
 
-class Figure(NamedTuple):
+class Number(NamedTuple):
     """A number in a table: `value` sorts it, and `detail` is printed small beneath it."""
 
     value: float | None
@@ -28,11 +28,14 @@ class Figure(NamedTuple):
     detail: str = ""
 
 
+TableRow = dict[str, str | Number]  # by the headings
+
+
 @dataclass
-class Table:
+class ReportTable:
     title: str
     note: str
-    rows: list[dict[str, str | Figure]]
+    rows: list[TableRow]
 
     @property
     def header(self) -> list[str]:
@@ -40,34 +43,34 @@ class Table:
         return [name for name in self.rows[0] if any(_holds(row[name]) for row in self.rows)]
 
 
-def _holds(entry: str | Figure) -> bool:
-    return entry.value is not None if isinstance(entry, Figure) else entry not in ("", words.UNKNOWN)
+def _holds(entry: str | Number) -> bool:
+    return entry.value is not None if isinstance(entry, Number) else entry not in ("", words.UNKNOWN)
 
 
-def figure(value: float | None, low: float | None = None, high: float | None = None, suffix: str = "") -> Figure:
+def figure(value: float | None, low: float | None = None, high: float | None = None, suffix: str = "") -> Number:
     text = words.number(value) + ("" if value is None else suffix)
-    return Figure(value, text, "" if low is None else words.span(low, high))
+    return Number(value, text, words.span(low, high, unknown=""))
 
 
-def median(cell: Cell | Candidate | Match, metric: str) -> Figure:
+def median(cell: Cell | Candidate | Match, metric: str) -> Number:
     return figure(
         columns.number(cell, metric), columns.number(cell, f"{metric}_low"), columns.number(cell, f"{metric}_high")
     )
 
 
-def _whole(value: float | None, suffix: str = "") -> Figure:
-    return Figure(value, words.UNKNOWN if value is None else f"{value:,.0f}{suffix}")
+def _whole(value: float | None, suffix: str = "") -> Number:
+    return Number(value, words.UNKNOWN if value is None else f"{value:,.0f}{suffix}")
 
 
-def levels(names: list[str], cell: Cell) -> dict[str, str | Figure]:
-    found: dict[str, str | Figure] = {}
+def levels(names: list[str], cell: Cell) -> TableRow:
+    found: TableRow = {}
     for name in names:
         value, text = cell.get(name), words.level(name, cell.get(name))
-        found[words.factor(name)] = Figure(columns.number(cell, name), text) if type(value) in (int, float) else text
+        found[words.factor(name)] = Number(columns.number(cell, name), text) if type(value) in (int, float) else text
     return found
 
 
-def cells(results: Results, view: View) -> Table:
+def cells(results: Results, view: View) -> ReportTable:
     mark = "est. " if view.cells[0]["origin"] == "estimated" else ""
     varying = [name for name in columns.STANDARD_FACTORS if len(columns.by(view.cells, [name])) > 1]
     names = list(dict.fromkeys([*results.dimensions, *varying]))
@@ -76,7 +79,7 @@ def cells(results: Results, view: View) -> Table:
         row = levels(names, cell)
         row.update({words.heading(metric, cell): median(cell, metric) for metric in view.shown})
         low, high = (columns.number(cell, f"{view.metric}_total_{end}") for end in ("low", "high"))
-        row["With all errors"] = Figure(low, words.span(low, high))
+        row["With all errors"] = Number(low, words.span(low, high))
         tail = figure(cell["tail_joules"] or None)
         row["After the run (J)"] = tail._replace(detail=f"in {cell['tail_seconds']:.0f} s" if tail.value else "")
         if f"net_{view.metric}" in cell and view.metric != "joules":
@@ -88,7 +91,7 @@ def cells(results: Results, view: View) -> Table:
         row["Latency (ms)"] = figure(latency and latency / 1000)._replace(detail=kind if latency else "")
         row.update({"MHz": _whole(cell["observed_mhz"]), "Extents": _whole(cell["extents"])})
         coverage = f"{cell['confidence']:.0%}" if cell["confidence"] else ""
-        row["Runs"] = Figure(cell["n"], str(cell["n"]), coverage)
+        row["Runs"] = Number(cell["n"], str(cell["n"]), coverage)
         kinds = [kind for kind in verdict.kinds(cell["reasons"]) if kind not in METER_WIDE]
         skewed = cell["lilliefors_p"] is not None and cell["lilliefors_p"] < 0.05
         row["Remarks"] = ", ".join(kinds + ["not normal"] * skewed)
@@ -98,10 +101,10 @@ def cells(results: Results, view: View) -> Table:
         note += " 'With all errors' is a 95% interval that also holds the meter's accuracy, lag and steps."
     if any(cell["net_uncertain"] for cell in view.cells):
         note += " \N{DAGGER} The power above idle is within the noise or the meter's resolution."
-    return Table(f"Cells. {view.title}", note, rows)
+    return ReportTable(f"Cells. {view.title}", note, rows)
 
 
-def others(results: Results) -> Iterator[Table]:
+def others(results: Results) -> Iterator[ReportTable]:
     made = (
         costs(results),
         _candidates(results),
@@ -114,15 +117,13 @@ def others(results: Results) -> Iterator[Table]:
     return (table for table in made if table.rows)
 
 
-def costs(results: Results) -> Table:
-    def of(amount: Amount | None, form: Callable[[float], str] = words.short) -> Figure:
+def costs(results: Results) -> ReportTable:
+    def of(amount: Amount | None, form: Callable[[float], str] = words.short) -> Number:
         if not amount:
             return figure(None)
-        low, high = amount["low"], amount["high"]
-        interval = "" if low is None or high is None else f"{form(low)} to {form(high)}"
-        return Figure(amount["value"], form(amount["value"]), interval)
+        return Number(amount["value"], form(amount["value"]), words.span(amount["low"], amount["high"], form, ""))
 
-    rows: list[dict[str, str | Figure]] = [
+    rows: list[TableRow] = [
         {
             "Node": results.place(cost),
             "Disk": words.level("disk", cost["disk"]),
@@ -131,28 +132,28 @@ def costs(results: Results) -> Table:
             "kWh a year": of(cost["kwh_per_year"]),
             "Money a year": of(cost["money_per_year"], words.money),
             "A year of": "the stated day" if cost["day"] else "idling",
-            "Baselines": Figure(cost["baselines"], str(cost["baselines"]), show_duration(cost["baseline_seconds"])),
+            "Baselines": Number(cost["baselines"], str(cost["baselines"]), show_duration(cost["baseline_seconds"])),
             "Meter": words.basis(cost),
         }
         for cost in results.document["costs"]
     ]
     note = "Means, with 95% intervals that hold the meter's accuracy. That cancels between rows under one meter."
-    return Table("Idle power and a year's cost", note, rows)
+    return ReportTable("Idle power and a year's cost", note, rows)
 
 
-def differences(change: Change) -> Table:
-    rows: list[dict[str, str | Figure]] = [
+def differences(change: Change) -> ReportTable:
+    rows: list[TableRow] = [
         {
             "What differs": words.printable(entry["what"]),
             **{change[side]["bundle"]: words.printable(entry[side] or "none") for side in ("before", "after")},
         }
         for entry in change["differences"]
     ]
-    return Table("What differs", "", rows)
+    return ReportTable("What differs", "", rows)
 
 
-def _candidates(results: Results) -> Table:
-    rows: list[dict[str, str | Figure]] = [
+def _candidates(results: Results) -> ReportTable:
+    rows: list[TableRow] = [
         {
             "Node": results.place(entry),
             "Setting": words.printable(str(option["label"])),
@@ -167,12 +168,12 @@ def _candidates(results: Results) -> Table:
         for entry in results.document["recommendations"]
         for option in entry["candidates"]
     ]
-    note = "Savings against the current setting, with 95% intervals. The advice may quote less, to allow for luck."
-    return Table("Settings against the goal", note, rows)
+    note = "Savings against the current setting, with 95% intervals. The advice may quote less, to allow for chance."
+    return ReportTable("Settings against the goal", note, rows)
 
 
-def _loads(results: Results) -> Table:
-    rows: list[dict[str, str | Figure]] = [
+def _loads(results: Results) -> ReportTable:
+    rows: list[TableRow] = [
         {
             "Series": results.label(first, without=("load_percent",)) or first["node"],
             "Overall score": figure(series["score"], suffix=f" {words.QUANTITIES[series['metric']][1]}"),
@@ -185,11 +186,11 @@ def _loads(results: Results) -> Table:
         for first in [results.cell(series["cells"][0])]
     ]
     note = "The sum of the levels' throughputs over the sum of their watts. The table of cells has each level."
-    return Table("Graduated load", note, rows)
+    return ReportTable("Graduated load", note, rows)
 
 
-def _replacements(results: Results) -> Table:
-    rows: list[dict[str, str | Figure]] = [
+def _replacements(results: Results) -> ReportTable:
+    rows: list[TableRow] = [
         {
             "Replacement": f"{entry['node']} for {entry['replaces']}",
             "Workload": results.label(results.cell(match["cell"]), without=("node",)),
@@ -215,15 +216,15 @@ def _replacements(results: Results) -> Table:
         "How many of the frugal machine, each with its own disk, match the other's throughput if both throughput and "
         "power grow in proportion. The columns 'as sized' keep the number that the marked workload needs."
     )
-    return Table("Replacement analysis", note, rows)
+    return ReportTable("Replacement analysis", note, rows)
 
 
-def _signed(percent: float) -> Figure:
-    return Figure(percent, f"{percent:+.0f}%")
+def _signed(percent: float) -> Number:
+    return Number(percent, f"{percent:+.0f}%")
 
 
-def _comparisons(results: Results) -> Table:
-    rows: list[dict[str, str | Figure]] = []
+def _comparisons(results: Results) -> ReportTable:
+    rows: list[TableRow] = []
     for entry in results.document["comparisons"]:
         a, b = results.cell(entry["a"]), results.cell(entry["b"])
         ratios = {
@@ -243,11 +244,11 @@ def _comparisons(results: Results) -> Table:
                 "Meter": f"{a['scope']}, {a['origin']}" if a["meter"] else "",
             }
         )
-    return Table("Comparisons", "A's median over B's. Each column's intervals all hold together at 95%.", rows)
+    return ReportTable("Comparisons", "A's median over B's. Each column's intervals all hold together at 95%.", rows)
 
 
-def _baselines(results: Results) -> Table:
-    rows: list[dict[str, str | Figure]] = [
+def _baselines(results: Results) -> ReportTable:
+    rows: list[TableRow] = [
         {
             "Baseline": words.label({**row, **row["factors"]}, ["node", "disk", *results.settings]),
             "Meter": f"{row['meter']} ({row['scope']}, {row['origin']})",
@@ -260,17 +261,17 @@ def _baselines(results: Results) -> Table:
         for row in results.document["baselines"]
         if row["meter"]
     ]
-    return Table("Idle baselines", "Noise is the standard deviation of the readings.", rows)
+    return ReportTable("Idle baselines", "Noise is the standard deviation of the readings.", rows)
 
 
 def _own(reasons: str) -> str:
     return verdict.SEPARATOR.join(part for part in reasons.split(verdict.SEPARATOR) if not part.startswith(METER_WIDE))
 
 
-def doubts(results: Results) -> Iterator[Table]:
+def doubts(results: Results) -> Iterator[ReportTable]:
     kinds = (("invalid", "Invalid runs", "Left out of the statistics."), ("warning", "Warnings", "These runs count."))
     for outcome, title, note in kinds:
-        rows: list[dict[str, str | Figure]] = [
+        rows: list[TableRow] = [
             {
                 "Run": _whole(int(run["run"])),
                 "Cell": results.label(results.cell(int(run["cell"]))),
@@ -281,16 +282,20 @@ def doubts(results: Results) -> Iterator[Table]:
             if run["verdict"] == outcome and (why := _own(run["reasons"]))
         ]
         if rows:
-            yield Table(title, note, rows)
+            yield ReportTable(title, note, rows)
     records = (record for bundle in results.bundles for record in bundle.records() if record["type"] == "remark")
     if remarks := dict.fromkeys(str(record["message"]) for record in records):
-        yield Table("Remarks of the import", "What it passed over or assumed.", [{"Remark": text} for text in remarks])
+        yield ReportTable(
+            "Remarks of the import", "What it skipped or assumed.", [{"Remark": text} for text in remarks]
+        )
 
 
-def _clients(results: Results) -> Table:
+def _clients(results: Results) -> ReportTable:
     own = [cell for cell in results.document["cells"] if cell.get(CLIENT_OF) and cell["n"]]
     names = ["node", CLIENT_OF, "meter", *(name for name in results.dimensions if name != "node")]
     rows = [
         levels(names, cell) | {words.heading(m, cell): median(cell, m) for m in ("mb_per_s", "watts")} for cell in own
     ]
-    return Table("The clients' own power", "With their own share of the work. The settings are the server's.", rows)
+    return ReportTable(
+        "The clients' own power", "With their own part of the work. The settings are the server's.", rows
+    )

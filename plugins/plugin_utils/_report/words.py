@@ -11,6 +11,7 @@ from ...module_utils._model import units
 from ...module_utils._model.answers import Amount, Factored
 from ...module_utils._model.maps import Columns
 from ...module_utils._model.result import Ratio
+from ...module_utils._model.tuning import Span
 
 count = units.count
 UNKNOWN = "\N{EN DASH}"
@@ -46,7 +47,7 @@ _FACTORS = {
     "cpu": "CPU setting",
     "load_percent": "load",
 }
-_SPEAK_FOR_THEMSELVES = (
+_NEED_NO_NAME = (
     "node",
     "disk",
     "workload",
@@ -96,10 +97,8 @@ def price(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:,.2f}" if value == round(value, 2) else f"{value:.6g}"
 
 
-def amount(figure: Amount, unit: str, form: Callable[[float], str] = short) -> str:
-    low, high = figure["low"], figure["high"]
-    interval = "no interval" if low is None or high is None else f"{form(low)} to {form(high)}"
-    return f"{form(figure['value'])}{unit} ({interval})"
+def amount(figure: Amount | Span, unit: str, form: Callable[[float], str] = short) -> str:
+    return f"{form(figure['value'])}{unit} ({span(figure['low'], figure['high'], form, 'no interval')})"
 
 
 def percent(ratio: float, finer: bool = False) -> str:
@@ -120,7 +119,7 @@ def percent_with_span(ratio: Ratio | Factored) -> str:
     return f"{percent(ratio['ratio'])} ({percent_span(ratio)})"
 
 
-def share(part: int, whole: int) -> str:
+def part_of(part: int, whole: int) -> str:
     return f"all {whole:,}" if part == whole else f"{part:,} of {whole:,}"
 
 
@@ -129,8 +128,14 @@ def where(row: Mapping[str, Any]) -> str:
     return _PLACES.get(row["scope"], f"for the {row['scope']}") + " (apparent power)" * bool(row["apparent"])
 
 
-def span(low: float | None, high: float | None) -> str:
-    return UNKNOWN if low is None or high is None else f"{number(low)} to {number(high)}"
+def span(low: float | None, high: float | None, form: Callable[[float], str] = number, unknown: str = UNKNOWN) -> str:
+    return unknown if low is None or high is None else f"{form(low)} to {form(high)}"
+
+
+def extremes(values: Iterable[float], form: Callable[[Any], str] = str) -> str:
+    """As in "3 to 5", or "3" if the least and the greatest read alike."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys([form(ordered[0]), form(ordered[-1])]))
 
 
 def quantity(cell: Mapping[str, Any], metric: str) -> str:
@@ -150,11 +155,9 @@ def basis(cell: Mapping[str, Any]) -> str:
         return "No meter"
     how = "estimated, not measured" if cell["origin"] == "estimated" else "measured"
     shared = f", with the idle power of {level('node', cell['shared_with'])}" if cell.get("shared_with") else ""
-    return f"{scope(cell)} power, {how}{shared}" + (" (apparent power)" if cell["apparent"] else "")
-
-
-def scope(cell: Mapping[str, Any]) -> str:
-    return _SCOPES.get(cell["scope"], str(cell["scope"]))
+    return f"{_SCOPES.get(cell['scope'], cell['scope'])} power, {how}{shared}" + (
+        " (apparent power)" if cell["apparent"] else ""
+    )
 
 
 def estimated(cell: Mapping[str, Any]) -> str:
@@ -224,7 +227,7 @@ def printable(text: str) -> str:
 
 def label(cell: Columns, names: Iterable[str]) -> str:
     return ", ".join(
-        ("" if name in _SPEAK_FOR_THEMSELVES else f"{factor(name)} ") + level(name, cell[name])
+        ("" if name in _NEED_NO_NAME else f"{factor(name)} ") + level(name, cell[name])
         for name in names
         if cell.get(name) is not None
     )

@@ -6,13 +6,14 @@ from ..energy.observation import Observation
 from .finding import Finding, invalid, warning
 
 TAIL_FRACTION = 0.02
+OVERLAP, TAIL, NOT_SETTLED = "overlapping runs", "work after the run", "not settled"
 
 
 def overlapping(observation: Observation) -> Finding | None:
     if not observation.overlaps:
         return None
     others = ", ".join(map(str, observation.overlaps[:5]))
-    return invalid("overlapping runs", f"the meter also saw run {others} then, and its energy cannot be divided")
+    return invalid(OVERLAP, f"the meter also saw run {others} then, and its energy cannot be divided")
 
 
 def tail(observation: Observation) -> Finding | None:
@@ -21,7 +22,7 @@ def tail(observation: Observation) -> Finding | None:
         return None
     least = "at least " if found.unsettled_watts else ""
     cost = f"{least}{found.joules:.3g} J, or {found.joules / joules:.0%} more"
-    return warning("work after the run", f"power stayed above idle for {least}{found.seconds:.0f} s, which cost {cost}")
+    return warning(TAIL, f"power stayed above idle for {least}{found.seconds:.0f} s, which cost {cost}")
 
 
 def unsettled(observation: Observation) -> Finding | None:
@@ -29,4 +30,4 @@ def unsettled(observation: Observation) -> Finding | None:
     if not watts or observation.unsettled_watts <= TAIL_FRACTION * watts:
         return None
     detail = f"the run before still drew {observation.unsettled_watts:.3g} W above idle, so make the rests longer"
-    return warning("not settled", detail)
+    return warning(NOT_SETTLED, detail)

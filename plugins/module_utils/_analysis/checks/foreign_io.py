@@ -22,6 +22,7 @@ _WITH_RAMP = 3  # an imported report's counters hold its ramp_time too
 _READ_AHEAD_OF_A_JOB, _READ_AHEAD_OF_A_REQUEST = 2**25, 2**18
 _IN_PLACE, _COPY_ON_WRITE, _SYNCED = 2**13, 2**17, 2**19  # more for each write: whole blocks, metadata, a commit
 _SYNCING = ("fsync", "fdatasync", "sync", "fsync_on_close", "fio")  # a job file's options are not among the factors
+FOREIGN_IO = "foreign I/O"
 
 
 def check(member: Member) -> Finding | None:
@@ -40,9 +41,9 @@ def check(member: Member) -> Finding | None:
     if not busy:
         return None
     if own_bytes == math.inf:  # a command may use any disk
-        return warning("foreign I/O", f"{' and '.join(busy)}, unless that was the command's own work")
+        return warning(FOREIGN_IO, f"{' and '.join(busy)}, unless that was the command's own work")
     ours = f", while the workload moved {window.bytes / 1e6:,.0f} MB" if window.bytes else ""
-    return invalid("foreign I/O", " and ".join(busy) + ours)
+    return invalid(FOREIGN_IO, " and ".join(busy) + ours)
 
 
 def _device(window: Window) -> list[DriveUse]:

@@ -10,6 +10,7 @@ from .finding import Finding, invalid, warning
 FULL_LINK = 0.85  # the counters leave out Ethernet's gaps, and with offloading most headers
 BUSY_CLIENT_PERCENT, BUSY_CORE_PERCENT = 90, 95
 CROSSED, HARDLY_CROSSED = 0.75, 0.2
+LINK_LIMIT, CLIENT_LIMIT = "link was the limit", "client was the limit"
 
 
 def link(member: Member) -> Finding | None:
@@ -19,7 +20,7 @@ def link(member: Member) -> Finding | None:
         detail = (
             f"{use.where} ran at {min(use.fraction, 1):.0%} of {use.mbit_per_s:g} Mbit/s, so the server could do more"
         )
-        return warning("link was the limit", detail)
+        return warning(LINK_LIMIT, detail)
     return None
 
 
@@ -28,7 +29,7 @@ def client_cpu(member: Member) -> Finding | None:
         whole, core = client["cpu_percent"] or 0, client["busiest_cpu_percent"] or 0
         if whole >= BUSY_CLIENT_PERCENT or core >= BUSY_CORE_PERCENT:
             detail = f"{client['name']} was {whole:.0f}% busy, and one of its cores {core:.0f}%, so add jobs or clients"
-            return warning("client was the limit", detail)
+            return warning(CLIENT_LIMIT, detail)
     return None
 
 

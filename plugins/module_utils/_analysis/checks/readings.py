@@ -7,6 +7,7 @@ from ..energy.observation import Observation
 from .finding import Finding, invalid, warning
 
 MOST_MB_PER_JOULE = 1e6
+DOUBTFUL_LOG, OVERFLOW, FROZEN, APPARENT = "doubtful log", "overflow", "frozen reading", "apparent power"
 
 
 def no_power(observation: Observation) -> Finding | None:
@@ -37,13 +38,13 @@ def absurd(observation: Observation) -> Finding | None:
 def doubtful_log(observation: Observation) -> Finding | None:
     """What the importer found doubtful about a power log as a whole, such as a likely misalignment."""
     doubts = observation.meter.details.get("warnings") if observation.meter and observation.completed else None
-    return warning("doubtful log", " ".join(doubts)) if doubts else None
+    return warning(DOUBTFUL_LOG, " ".join(doubts)) if doubts else None
 
 
 def overflow(observation: Observation) -> Finding | None:
     """Values by which an instrument says that it has no reading."""
     count = observation.reading.overflows if observation.reading else 0
-    return warning("overflow", f"{count} of the samples had no reading and did not count") if count else None
+    return warning(OVERFLOW, f"{count} of the samples had no reading and did not count") if count else None
 
 
 def glitch(observation: Observation) -> Finding | None:
@@ -66,12 +67,12 @@ def frozen(observation: Observation) -> Finding | None:
     """A measured value that never changes suggests a stuck meter. An estimate may rightly be constant."""
     reading, meter = observation.reading, observation.meter
     if reading and meter and reading.frozen and meter.origin == "measured":
-        return warning("frozen reading", "the value did not change, so the meter is stuck or too coarse for this load")
+        return warning(FROZEN, "the value did not change, so the meter is stuck or too coarse for this load")
     return None
 
 
 def apparent_power(observation: Observation) -> Finding | None:
     """On AC, volts times amps overstates the power."""
     if observation.meter and observation.meter.apparent and observation.watts is not None:
-        return warning("apparent power", "volts x amps on AC with no power factor, so the true power may be lower")
+        return warning(APPARENT, "volts x amps on AC with no power factor, so the true power may be lower")
     return None

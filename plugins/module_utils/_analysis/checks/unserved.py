@@ -12,6 +12,7 @@ LEAST_INODE_BYTES = 64  # half of the smallest, on ext2
 _LARGEST_REQUEST_BYTES = 2**24
 _NOISE_BYTES = 2**24  # that other programs may read, and metadata
 _COUNTERS_LATE_S = 0.25  # fio reads the device's counters this often, so its report may lack the end of a run
+CACHED_READS, CACHED_WRITES = "reads came from the cache", "writes never reached the disk"
 
 
 def reads(member: Member) -> Finding | None:
@@ -34,7 +35,7 @@ def reads(member: Member) -> Finding | None:
         return None
     report = invalid if served < INVALID_FRACTION * asked and not warm else warning
     if warm or (not direct and unit != "requests"):
-        return report("reads came from the cache", detail + ("" if warm else " (if that is meant, state cache: warm)"))
+        return report(CACHED_READS, detail + ("" if warm else " (if that is meant, state cache: warm)"))
     detail += "" if direct else " (if they were buffered, state direct: false)"
     return report("reads never reached the disk", detail)
 
@@ -50,7 +51,7 @@ def writes(member: Member) -> Finding | None:
         cause = "were not flushed" if window.flushed is False else "were overwritten in memory, or compressed"
         detail = f"the disk took {taken:,} of {window.write_bytes:,} bytes, and the others {cause}"
         report = invalid if taken < INVALID_FRACTION * window.write_bytes else warning
-        return report("writes never reached the disk", detail)
+        return report(CACHED_WRITES, detail)
     if window.flushed is False:
         detail = "the time and energy may be those of the page cache, so run fio with end_fsync=1 or direct=1"
         return warning(UNFLUSHED, detail)
@@ -66,7 +67,7 @@ def metadata(member: Member) -> Finding | None:
         detail = f"the disk served {served:,} bytes for {window.operations:,} files, and dropping its caches needs root"
         return invalid("metadata came from the cache", detail)
     if operation in ("create", "delete") and window.device.get("write_bytes") == 0:
-        return invalid("writes never reached the disk", f"the disk took nothing for {window.operations:,} files")
+        return invalid(CACHED_WRITES, f"the disk took nothing for {window.operations:,} files")
     return None
 
 

@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._analysis import columns
-from ....module_utils._analysis.checks import verdict
+from ....module_utils._analysis.checks import readings, verdict
 from ....module_utils._analysis.checks.unserved import UNCHECKED, UNFLUSHED
 from ....module_utils._model.result import Row
 from .. import words
 from ..results import Results
 
-METER_WIDE = ("apparent power", "doubtful log")  # warnings that all of a meter's runs share, and that are said once
+METER_WIDE = (
+    readings.APPARENT,
+    readings.DOUBTFUL_LOG,
+)  # warnings that all of a meter's runs share, and that are said once
 
 
 def grave(results: Results) -> list[str]:
@@ -107,22 +110,22 @@ def _verdicts(results: Results) -> Iterator[str]:
         some = "all" if counts["invalid"] == len(runs) else f"{counts['invalid']:,} of"
         yield f"Invalid, and left out of the statistics: {some} {words.count(len(runs), noun)} ({_tally(kinds)})."
     kinds = Counter(kind for run in runs if run["verdict"] == "warning" for kind in set(verdict.kinds(run["reasons"])))
-    for kind in (*METER_WIDE, "overflow"):
+    for kind in (*METER_WIDE, readings.OVERFLOW):
         del kinds[kind]
     if kinds:
         yield f"With a warning, but counted: {words.count(counts['warning'], noun)} ({_tally(kinds)})."
-    told = {*kinds, *METER_WIDE, "overflow"}
+    told = {*kinds, *METER_WIDE, readings.OVERFLOW}
     warned = (row for row in results.document["baselines"] if row["verdict"] == "warning")
     if at_rest := Counter(kind for row in warned for kind in set(verdict.kinds(row["reasons"])) - told):
         yield f"Idle baselines with a warning, but counted: {_tally(at_rest)}."
     if counts["overflow_samples"]:
         yield f"Left out, as they hold no reading: {words.count(counts['overflow_samples'], 'overflow sample')}."
-    if spoilt := sum(row["verdict"] == "invalid" for row in results.document["baselines"]):
+    if invalid := sum(row["verdict"] == "invalid" for row in results.document["baselines"]):
         total = len(results.document["baselines"])
-        yield f"Invalid, and left out of idle power: {words.share(spoilt, total)} idle baselines."
+        yield f"Invalid, and left out of idle power: {words.part_of(invalid, total)} idle baselines."
     if least := min((cell for cell in results.cells if cell["n"]), key=lambda c: c["n_independent"], default=None):
         fewest, tied = least["n_independent"], least["n_independent"] < least["n"]
-        opening = "Runs in one format or boot share its luck, and count as one. " * tied
+        opening = "Runs after the same format or boot are correlated, and count as one. " * tied
         if fewest == 1:
             yield f"{opening}A cell with one usable run has no interval, and cannot be told apart from any other."
         elif fewest < 6 and tied:

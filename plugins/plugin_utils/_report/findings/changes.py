@@ -54,7 +54,7 @@ def sentences(change: Change) -> Iterator[str]:
         yield f"{text}." + (f" The stated day is left out, since {why}." if why else "")
     else:
         lacking = [words.level("bundle", side["bundle"]) for side in (before, after) if side["idle_watts"] is None]
-        yield f"Idle power and a year's energy are unknown, for want of a valid baseline in {words.listed(lacking)}."
+        yield f"Idle power and a year's energy are unknown, as there is no valid baseline in {words.listed(lacking)}."
     if ratio := change["efficiency"]:
         text = f"Efficiency changed by {words.percent_with_span(ratio)}"
         if ratio["cases"] > 1:

@@ -29,7 +29,7 @@ def tiles(results: Results) -> list[tuple[str, str]]:
     ]
     if money := cost["money_per_year"]:
         found.append((words.money(money["value"]), f"{guess}a year, at {words.price(cost['price_per_kwh'])} a kWh"))
-    return found + [(_share(cost), "of that is idle power")] * bool(cost["day"])
+    return found + [(_idle_percent(cost), "of that is idle power")] * bool(cost["day"])
 
 
 def sentences(results: Results) -> list[str]:
@@ -53,7 +53,7 @@ def _sentence(results: Results, cost: Cost) -> str:
     if money := cost["money_per_year"]:
         text += f", or {words.amount(money, '', words.money)} at {words.price(cost['price_per_kwh'])} a kWh"
     if cost["day"]:
-        return f"{text}. Idle power is {words.short(cost['idle_kwh_per_year'])} kWh of it ({_share(cost)})."
+        return f"{text}. Idle power is {words.short(cost['idle_kwh_per_year'])} kWh of it ({_idle_percent(cost)})."
     return f"{text}." + (f" The stated day is left out, since {cost['day_unknown']}." if cost["day_unknown"] else "")
 
 
@@ -74,6 +74,6 @@ def _range(results: Results, costs: list[Cost]) -> str:
     return text + (f", and costs {words.money(money[0])} to {words.money(money[-1])}." if money else ".")
 
 
-def _share(cost: Cost) -> str:
+def _idle_percent(cost: Cost) -> str:
     percent = cost["idle_percent"]
     return "over 99.9%" if percent > 99.9 else f"{percent:.{1 if percent > 99 else 0}f}%"

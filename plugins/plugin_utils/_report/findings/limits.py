@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ....module_utils._analysis.advice import options, recommendations
-from ....module_utils._analysis.checks import verdict
+from ....module_utils._analysis.checks import attribution, foreign_io, sampling, unserved, verdict
 from ....module_utils._analysis.statistics import comparisons
 from ....module_utils._model.meter import UNKNOWN_ACCURACY
 from .. import words
@@ -55,29 +55,33 @@ _OF_CONCLUSIONS = {
     ),
 }
 _OF_RUNS = {
-    "work not checked": Limit(
+    unserved.UNCHECKED: Limit(
         "nothing shows that the work reached the disk, so the figures may be those of memory",
         "use a file system on a block device with counters, or import runs that were direct or flushed",
     ),
-    "writes not flushed": Limit(
+    unserved.UNFLUSHED: Limit(
         "the writes may have stayed in memory, so the disk's time and energy are missing",
         "run fio with end_fsync=1 or direct=1",
     ),
-    "writes never reached the disk": Limit(
+    unserved.CACHED_WRITES: Limit(
         "the disk took fewer bytes than were written", "use direct I/O, or write each block once between flushes"
     ),
-    "reads came from the cache": Limit(
+    unserved.CACHED_READS: Limit(
         "the reads came from memory, which says nothing about a disk", "use direct I/O, or read each block once"
     ),
-    "foreign I/O": Limit("other programs used a disk", "stop them, or wait until a scrub or backup has ended"),
-    "overlapping runs": Limit(
+    foreign_io.FOREIGN_IO: Limit("other programs used a disk", "stop them, or wait until a scrub or backup has ended"),
+    attribution.OVERLAP: Limit(
         "one meter saw different work at the same time", "run them one after another, or give each its own meter"
     ),
-    "not settled": Limit("the run before was still drawing power", "make the rests longer"),
-    "work after the run": _OF_CONCLUSIONS[comparisons.TAIL],
-    "meter lag": Limit("the meter follows changes too slowly to be corrected in full", "make the runs longer"),
-    "coarse counter": Limit("the energy counter ticks only a few times in a run", "make the runs longer, or log watts"),
-    "faulty channel": Limit("a part of the meter's sum is stuck, zero or reversed", "check its outlets or probes"),
+    attribution.NOT_SETTLED: Limit("the run before was still drawing power", "make the rests longer"),
+    attribution.TAIL: _OF_CONCLUSIONS[comparisons.TAIL],
+    sampling.METER_LAG: Limit("the meter follows changes too slowly to be corrected in full", "make the runs longer"),
+    sampling.COARSE_COUNTER: Limit(
+        "the energy counter ticks only a few times in a run", "make the runs longer, or log watts"
+    ),
+    sampling.FAULTY_CHANNEL: Limit(
+        "a part of the meter's sum is stuck, zero or reversed", "check its outlets or probes"
+    ),
 }
 
 
@@ -87,20 +91,19 @@ def causes(names: Iterable[str]) -> str:
     return text and f" What limits this: {text}."
 
 
-def sentences(results: Results, without: str = "") -> Iterator[str]:
+def sentences(results: Results) -> Iterator[str]:
     document = results.document
     compared = Counter(name for entry in document["comparisons"] for name in entry["limits"])
     advised = {name for entry in document["recommendations"] for name in entry["limits"]}
     warned = Counter(kind for run in results.runs for kind in set(verdict.kinds(run["reasons"])) if kind in _OF_RUNS)
-    del compared[without]
     affected: dict[Limit, list[str]] = {}
     for name, limit in _OF_CONCLUSIONS.items():
         if name in advised:
             affected.setdefault(limit, []).append("the advice")
         if compared[name]:
-            affected.setdefault(limit, []).append(_share(compared[name], len(document["comparisons"]), "comparison"))
+            affected.setdefault(limit, []).append(_part_of(compared[name], len(document["comparisons"]), "comparison"))
     for kind, count in warned.items():
-        affected.setdefault(_OF_RUNS[kind], []).append(_share(count, len(results.runs), "run"))
+        affected.setdefault(_OF_RUNS[kind], []).append(_part_of(count, len(results.runs), "run"))
     for limit, what in affected.items():
         yield f"For {words.listed(what)}, {limit.cause}. To lift this limit, {limit.remedy}."
 
@@ -121,5 +124,5 @@ def of_meters(results: Results) -> Iterator[str]:
         yield f"The meter {name} shows each change about {when}. Its windows are moved by that time."
 
 
-def _share(count: int, total: int, noun: str) -> str:
+def _part_of(count: int, total: int, noun: str) -> str:
     return f"the {noun}" if total == 1 else f"{'all' if count == total else f'{count:,} of'} {words.count(total, noun)}"

@@ -48,7 +48,7 @@ def _claim(results: Results, effect: Overall, brief: bool) -> str:
     claim = f"{best} has {words.short(effect['ratio'])} times the {noun} of {worst}"
     if effect["outcome"] == inference.TOO_FEW:
         return f"{claim}, from too few runs to tell them apart."
-    span = f"{words.short(effect['low'])} to {words.short(effect['high'])}"
+    span = words.span(effect["low"], effect["high"], words.short)
     if effect["ratio_with_tail"]:
         claim += f" during the runs, and {words.short(effect['ratio_with_tail'])} times with the energy used after them"
         return f"{claim} ({span}){'' if is_clear(effect) else ', so it is not shown to be better'}."
@@ -68,7 +68,7 @@ def _claim(results: Results, effect: Overall, brief: bool) -> str:
 
 
 def _cases(effect: Overall, brief: bool) -> str:
-    count = "both" if effect["ahead"] == effect["cases"] == 2 else words.share(effect["ahead"], effect["cases"])
+    count = "both" if effect["ahead"] == effect["cases"] == 2 else words.part_of(effect["ahead"], effect["cases"])
     ends = "" if brief else f" ({' to '.join(map(words.short, effect['case_ratios']))} times)"
     return f"{count} cases{ends}"
 
@@ -92,5 +92,5 @@ def _other_levels(effect: Overall) -> str:
 
 
 def _times(ratio: Factored) -> str:
-    span = "no interval" if ratio["low"] is None else f"{words.short(ratio['low'])} to {words.short(ratio['high'])}"
+    span = words.span(ratio["low"], ratio["high"], words.short, "no interval")
     return f"{words.short(ratio['ratio'])} times ({span})"

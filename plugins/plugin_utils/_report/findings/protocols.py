@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._analysis import columns
-from ....module_utils._analysis.checks import verdict
+from ....module_utils._analysis.checks import network, verdict
 from ....module_utils._model.network import LOCAL, ROUTE
 from ....module_utils._model.result import Cell
 from .. import tables, words
 from ..results import Results, View
 
 TITLE = "What each protocol costs"
-_LIMITS = {"link was the limit": "the link", "client was the limit": "a client's CPU"}
+_LIMITS = {network.LINK_LIMIT: "the link", network.CLIENT_LIMIT: "a client's CPU"}
 _NOTE = (
     "Medians, with intervals beneath. Only one client's work is held against a local run. "
     "Where the link or a client was the limit, the "
@@ -20,13 +20,13 @@ _NOTE = (
 )
 
 
-def table(results: Results) -> tables.Table | None:
+def table(results: Results) -> tables.ReportTable | None:
     view = next((view for view in results.views if view.leading and len(columns.by(view.cells, ROUTE)) > 1), None)
     rows = list(_rows(results, view)) if view else []
-    return tables.Table(TITLE, _NOTE, rows) if rows else None
+    return tables.ReportTable(TITLE, _NOTE, rows) if rows else None
 
 
-def _rows(results: Results, view: View) -> Iterator[dict[str, str | tables.Figure]]:
+def _rows(results: Results, view: View) -> Iterator[tables.TableRow]:
     names = [name for name in results.dimensions if name not in ROUTE]
     routes = [name for name in ROUTE if name == "via" or len({cell.get(name) for cell in view.cells} - {None}) > 1]
     ratios = {(each["a"], each["b"]): each for each in results.document["comparisons"] if each["factor"] == "via"}
@@ -45,7 +45,7 @@ def _rows(results: Results, view: View) -> Iterator[dict[str, str | tables.Figur
             yield row
 
 
-def _percent(ratio: float, low: float | None = None, high: float | None = None) -> tables.Figure:
+def _percent(ratio: float, low: float | None = None, high: float | None = None) -> tables.Number:
     return tables.figure(100 * ratio, low and 100 * low, high and 100 * high, "%")
 
 

@@ -9,8 +9,7 @@ from ....module_utils._analysis.checks.attribution import TAIL_FRACTION
 from ....module_utils._model.result import Cell, Comparison
 from .. import words
 from ..results import Results, View
-
-_NOUNS = {"Throughput": "throughput", "Efficiency": "efficiency", "Energy per run": "energy"}
+from .effects import NOUNS
 
 
 def sentences(results: Results, view: View) -> Iterator[str]:
@@ -54,11 +53,11 @@ def _ends(results: Results, view: View, ranked: list[Cell]) -> str:
         return f"With the energy used after the runs counted, {results.label(best)} does best. It has {figure}."
     if best["origin"] == "estimated" and any(len(columns.by(ranked, [name])) > 1 for name in results.settings):
         low, high = sorted(cell[view.metric] for cell in (worst, best))
-        return f"The estimated {_noun(view.metric)} is {words.span(low, high)} {words.QUANTITIES[view.metric][1]}."
+        return f"The estimated {NOUNS[view.metric]} is {words.span(low, high)} {words.QUANTITIES[view.metric][1]}."
     worst = min(ranked, key=lambda cell: metrics.merit(cell, view.metric))
     top, bottom = ("lowest", "highest") if view.metric == "joules" else ("highest", "lowest")
     return (
-        f"The {top} median {_noun(view.metric)} is {figure}, for {results.label(best)}. "
+        f"The {top} median {NOUNS[view.metric]} is {figure}, for {results.label(best)}. "
         f"The {bottom} is {guess}{words.quantity(worst, view.metric)}, for {results.label(worst)}."
     )
 
@@ -71,7 +70,3 @@ def _net_reversals(results: Results, entries: list[Comparison]) -> Iterator[str]
     known = [(a, b) for a, b in pairs if a and b]
     if reversed_pairs := sum(a < b for a, b in known):
         yield f"Net of idle power, the other node leads in {reversed_pairs} of {words.count(len(known), 'pair')}."
-
-
-def _noun(metric: str) -> str:
-    return _NOUNS[words.QUANTITIES[metric][0]]

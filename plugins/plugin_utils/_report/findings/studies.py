@@ -41,7 +41,7 @@ def _loads(results: Results, loads: list[LoadSeries]) -> Iterator[str]:
             yield f"{opening}, {_scores(results, scored)}"
         for key, what in (
             ("not_sustained", "did not sustain"),
-            ("missing_levels", "has no score, for want of runs at"),
+            ("missing_levels", "has no score, because there are no runs at"),
         ):
             short = [
                 f"{_setting(results, s)} {what} {words.listed(f'{p:g}%' for p in s[key])}" for s in rivals if s[key]
@@ -107,8 +107,8 @@ def _replacement(results: Results, entry: Replacement) -> str:
     )
     others = [workload["sized_throughput_change_percent"] for workload in entry["workloads"] if workload is not chosen]
     if others:
-        shares = dict.fromkeys(f"{100 + percent:.0f}%" for percent in (min(others), max(others)))
-        text += f" On the other workloads that many give {' to '.join(shares)} of its throughput."
+        reached = words.extremes(others, lambda percent: f"{100 + percent:.0f}%")
+        text += f" On the other workloads that many give {reached} of its throughput."
     return text
 
 
@@ -132,7 +132,7 @@ def parts_side_by_side(results: Results) -> list[list[Cell]]:
     return [group for group in columns.by(usable, results.identity) if {"cpu", "disk"} <= {c["scope"] for c in group}]
 
 
-def shares(results: Results) -> Iterator[str]:
+def cpu_against_disk(results: Results) -> Iterator[str]:
     groups = parts_side_by_side(results)
     if not groups:
         return

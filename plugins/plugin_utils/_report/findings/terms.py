@@ -34,7 +34,7 @@ def _goals(results: Results) -> Iterator[str]:
     if stated and len(columns.by([c for c in results.cells if c["n"]], ["node", "disk"])) > len(
         columns.by(results.cells, ["node"])
     ):
-        yield "The day's work is shared equally among a node's disks."
+        yield "The day's work is divided equally among a node's disks."
 
 
 def _current(results: Results) -> Iterator[str]:
@@ -50,11 +50,15 @@ def _current(results: Results) -> Iterator[str]:
         yield f'"Current" is {words.listed(nodes, 3)} as found: {state}.'
 
 
-def _as_found(manifest: Manifest, node: str) -> str:
+def governors(manifest: Manifest, node: str) -> list[str]:
+    """The node's CPU governors before the sweep."""
     facts = (manifest.get("nodes") or {}).get(node)
     policies = facts["cpu"]["policies"].values() if facts and facts.get("cpu") else ()
-    governors = list(dict.fromkeys(policy["governor"] for policy in policies))
-    parts = [f"governor {words.listed(governors)}"] if governors else []
+    return list(dict.fromkeys(policy["governor"] for policy in policies if policy["governor"]))
+
+
+def _as_found(manifest: Manifest, node: str) -> str:
+    parts = [f"governor {words.listed(names)}"] if (names := governors(manifest, node)) else []
     for disk, levels in (manifest.get("current") or {}).get(node, {}).items():
         known = ((key, level) for key, level in levels.items() if level != CURRENT)
         parts += [f"{key}={columns.shown(level)}{f' on {disk}' * bool(disk)}" for key, level in known]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ....module_utils._analysis import columns, metrics
 from ....module_utils._analysis.checks.attribution import TAIL_FRACTION
@@ -32,20 +32,15 @@ def of(results: Results, chosen: Chosen, labels: Labels, what: list[str], by: li
 def _statistics(cells: list[Cell], bars: str | None) -> str:
     if all(cell["n"] == 1 for cell in cells):
         return "Single runs (n = 1), so there are no intervals"
-    text = f"Medians of n = {_range(str(n) for n in sorted(cell['n'] for cell in cells))} runs"
+    text = f"Medians of n = {words.extremes(cell['n'] for cell in cells)} runs"
     if any(cell["n_independent"] < cell["n"] for cell in cells):
-        text += f" in {_range(str(n) for n in sorted(cell['n_independent'] for cell in cells))} formats or boots"
-    levels = sorted(cell["confidence"] for cell in cells if cell["confidence"])
+        text += f" in {words.extremes(cell['n_independent'] for cell in cells)} formats or boots"
+    levels = [cell["confidence"] for cell in cells if cell["confidence"]]
     if bars and levels:
-        level = _range(f"{math.floor(1000 * level + 1e-6) / 10:g}%" for level in levels)
+        level = words.extremes(levels, lambda level: f"{math.floor(1000 * level + 1e-6) / 10:g}%")
         text += f"; {bars} are {level} confidence intervals of the median, from order statistics"
         text += ", and leave out the meter's accuracy" * any(cell["meter"] for cell in cells)
     return text
-
-
-def _range(texts: Iterable[str]) -> str:
-    ordered = list(texts)
-    return " to ".join(dict.fromkeys([ordered[0], ordered[-1]]))
 
 
 def _cautions(results: Results, chosen: Chosen) -> Iterator[str]:
@@ -53,7 +48,7 @@ def _cautions(results: Results, chosen: Chosen) -> Iterator[str]:
     if invalid := sum(cell["n_invalid"] for cell in cells):
         yield f"Left out as invalid: {words.count(invalid, 'run')}"
     if chosen.left_out:
-        yield f"Not shown, for want of a usable figure: {words.count(chosen.left_out, 'combination')}"
+        yield f"Not shown, because there is no usable figure: {words.count(chosen.left_out, 'combination')}"
     if any(metrics.tail_share(cell) > TAIL_FRACTION for cell in cells):
         yield "Energy that was used after the runs is left out, and matters here"
     used = {cell["bundle"] for cell in cells}
