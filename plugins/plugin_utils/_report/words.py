@@ -155,9 +155,8 @@ def basis(cell: Mapping[str, Any]) -> str:
         return "No meter"
     how = "estimated, not measured" if cell["origin"] == "estimated" else "measured"
     shared = f", with the idle power of {level('node', cell['shared_with'])}" if cell.get("shared_with") else ""
-    return f"{_SCOPES.get(cell['scope'], cell['scope'])} power, {how}{shared}" + (
-        " (apparent power)" if cell["apparent"] else ""
-    )
+    scope = _SCOPES.get(cell["scope"], cell["scope"])
+    return f"{scope} power, {how}{shared}" + (" (apparent power)" if cell["apparent"] else "")
 
 
 def estimated(cell: Mapping[str, Any]) -> str:

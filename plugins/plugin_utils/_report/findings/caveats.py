@@ -12,10 +12,7 @@ from ....module_utils._model.result import Row
 from .. import words
 from ..results import Results
 
-METER_WIDE = (
-    readings.APPARENT,
-    readings.DOUBTFUL_LOG,
-)  # warnings that all of a meter's runs share, and that are said once
+METER_WIDE = (readings.APPARENT, readings.DOUBTFUL_LOG)  # warnings on all of a meter's runs, which are said once
 
 
 def grave(results: Results) -> list[str]:
