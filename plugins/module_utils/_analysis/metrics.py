@@ -39,10 +39,10 @@ def merit(cell: Cell, metric: str | None) -> float:
 
 def merit_with_tail(cell: Cell, metric: str | None) -> float:
     """The merit with the energy after the run, so that a disk does not win by putting off its work."""
-    return merit(cell, metric) / (1 + (0.0 if metric in UNMETERED else tail_share(cell)))
+    return merit(cell, metric) / (1 + (0.0 if metric in UNMETERED else tail_fraction(cell)))
 
 
-def tail_share(cell: Cell) -> float:
+def tail_fraction(cell: Cell) -> float:
     return (cell["tail_percent"] or 0.0) / 100
 
 

@@ -11,7 +11,7 @@ from .._bundle.bundle import Bundle
 from .._model.experiment import Goal
 from .._model.maps import UserMapping
 from .._model.network import CLIENT_OF
-from .._model.result import Baseline, Cell, Document, Run, Source
+from .._model.result import Baseline, BundleInfo, Cell, Document, Run
 from . import columns, installed
 from .advice import at_rest, before_after, overall, recommendations, tuned, yearly
 from .energy.observing import observe
@@ -124,7 +124,7 @@ def _labels(bundles: list[Bundle]) -> list[str]:
     return labels
 
 
-def _described(label: str, bundle: Bundle) -> Source:
+def _described(label: str, bundle: Bundle) -> BundleInfo:
     manifest = bundle.manifest
     return {
         "id": label,

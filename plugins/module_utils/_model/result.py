@@ -251,7 +251,7 @@ class Knee(TypedDict):
     throughput_knee_bytes: int | None
 
 
-class Source(TypedDict):
+class BundleInfo(TypedDict):
     """A bundle that was summarized."""
 
     id: str
@@ -268,7 +268,7 @@ class Source(TypedDict):
 
 class Document(TypedDict):
     format: int
-    bundles: list[Source]
+    bundles: list[BundleInfo]
     factors: list[str]
     settings: list[str]  # the factors that are knobs
     descriptions: list[str]  # those that only describe `cpu`

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils._bundle.bundle import Bundle
 from ...module_utils._model.meter import Meter
-from ...module_utils._model.result import Cell, Source
+from ...module_utils._model.result import BundleInfo, Cell
 from . import words
 from .results import Results
 
@@ -62,7 +62,7 @@ def paragraphs(results: Results) -> Iterator[str]:
     yield from [_CHANGE] * bool(results.document["changes"])
 
 
-def _procedure(bundle: Bundle, described: Source, cells: list[Cell]) -> str:
+def _procedure(bundle: Bundle, described: BundleInfo, cells: list[Cell]) -> str:
     manifest = bundle.manifest
     verb = "imported" if manifest.get("kind") == "import" else "measured"
     text = f"The {'runs' if cells else 'baselines'} of {described['id']} were {verb} "

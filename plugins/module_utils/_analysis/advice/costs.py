@@ -198,7 +198,7 @@ def _unit(*cells: Cell) -> str | None:
 
 
 def _joules(run: Run, cell: Cell) -> float:
-    return run["joules"] * (1 + metrics.tail_share(cell))
+    return run["joules"] * (1 + metrics.tail_fraction(cell))
 
 
 def _idle_rounding(cells: list[Cell]) -> float:

@@ -111,7 +111,7 @@ def _comparison(pair: _Pair, tests: int, noise: dict[str, Noise], settings: list
     decisive = not limits and result["outcome"] == inference.SAME
     least = max((max(item.less, item.more) for item in errors), default=0.0) / 2 if decisive else math.inf
     limits += [item.limit for item in errors if max(item.less, item.more) > min(least, WORTH_NAMING)]
-    tails = (1 + metrics.tail_share(a)) / (1 + metrics.tail_share(b))
+    tails = (1 + metrics.tail_fraction(a)) / (1 + metrics.tail_fraction(b))
     return {
         "factor": pair.factor,
         "group": pair.group,
@@ -135,7 +135,7 @@ def allowances(a: Cell, b: Cell) -> Iterator[Allowance]:
     if a["instrument"] != b["instrument"]:
         first, second = (min(cell["accuracy_percent"] / 100, 0.99) for cell in (a, b))
         yield Allowance(TWO_METERS, math.log((1 + first) / (1 - second)), math.log((1 + second) / (1 - first)))
-    tails = math.log((1 + metrics.tail_share(a)) / (1 + metrics.tail_share(b)))
+    tails = math.log((1 + metrics.tail_fraction(a)) / (1 + metrics.tail_fraction(b)))
     yield Allowance(TAIL, max(-tails, 0.0), max(tails, 0.0))
     if a["apparent"] and a["node"] != b["node"]:
         yield Allowance(APPARENT, _POWER_FACTOR, _POWER_FACTOR)

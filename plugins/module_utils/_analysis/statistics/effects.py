@@ -73,7 +73,7 @@ def _at_work(
 
 def _of_cell(cell: Cell, runs: list[Run], names: list[str]) -> _Case:
     """The energy used after the runs is charged, so that no level wins by putting off its work."""
-    tail = 1 + metrics.tail_share(cell)
+    tail = 1 + metrics.tail_fraction(cell)
     scale = {"joules": tail, **dict.fromkeys(columns.EFFICIENCY, 1 / tail)}
     logs = {
         name: Sample.of(runs, (run[name] * scale.get(name, 1) for run in runs)).logs()

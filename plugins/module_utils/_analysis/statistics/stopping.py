@@ -43,7 +43,7 @@ def series(cell: Cell, planned: int) -> CellSeries:
     )
     if metric in metrics.UNMETERED:
         return CellSeries(logs, planned)
-    systematic = metrics.sampling_error(cell) + metrics.tail_share(cell)
+    systematic = metrics.sampling_error(cell) + metrics.tail_fraction(cell)
     return CellSeries(logs, planned, systematic, cell["instrument"], cell["accuracy_percent"] / 100)
 
 

@@ -23,7 +23,7 @@ _MOST_OF_EFFECTS, _MOST_ROWS, _MOST_ROWS_OF_PARTS, _PLAIN_UP_TO = 6, 40, 48, 16
 def draw_all(results: Results) -> list[Picture]:
     charts = list(_effects(results))
     for view in results.views:
-        has_tail = any(metrics.tail_share(cell) > TAIL_FRACTION for cell in view.cells)
+        has_tail = any(metrics.tail_fraction(cell) > TAIL_FRACTION for cell in view.cells)
         more = [*_by_factors(results, view), *_trade_off(results, view)] if view.leading else []
         for chart in (_overview(results, view), *more):
             chart.caption += " The energy used after the runs is left out, and matters here." * has_tail

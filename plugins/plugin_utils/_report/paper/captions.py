@@ -49,7 +49,7 @@ def _cautions(results: Results, chosen: Chosen) -> Iterator[str]:
         yield f"Left out as invalid: {words.count(invalid, 'run')}"
     if chosen.left_out:
         yield f"Not shown, because there is no usable figure: {words.count(chosen.left_out, 'combination')}"
-    if any(metrics.tail_share(cell) > TAIL_FRACTION for cell in cells):
+    if any(metrics.tail_fraction(cell) > TAIL_FRACTION for cell in cells):
         yield "Energy that was used after the runs is left out, and matters here"
     used = {cell["bundle"] for cell in cells}
     if any(source["trial"] for source in results.document["bundles"] if source["id"] in used):
