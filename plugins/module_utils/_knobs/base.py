@@ -109,11 +109,11 @@ class Knob(Protocol):
 
     def check(self, site: Site, value: Any) -> None:
         """After a run: raises JoulelabError unless it still holds."""
-        return None
+        return
 
     def restore(self, site: Site, saved: Any) -> None:
         """It may be called again and again, by another process, and after a reboot."""
-        return None
+        return
 
 
 def put_back(knob: Knob, site: Site, saved: Any) -> None:
