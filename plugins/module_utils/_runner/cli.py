@@ -11,15 +11,14 @@ from typing import Any
 
 from .._knobs import kernel_parameters
 from .._model.errors import JoulelabError
-from .._model.job import Job, Status
+from .._model.job import Job
 from .._model.window import JournalRecord
 from .._system import files, grub_once
 from .._system.command import search_path
 from . import original, reboots
-from .events import Events
-from .logbook import Logbook
 from .paths import RunnerPaths, read_if_there
 from .reboots import Bookmark
+from .recorder import Recorder
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _CLAIM_AFTER_END_S = 600  # time for the controller to collect before another sweep may have the node
@@ -56,34 +55,33 @@ def main() -> int:
 def _run(paths: RunnerPaths, resumed: Bookmark | None) -> None:
     job = Job.from_json(files.read_json(paths.job))
     mark = resumed or Bookmark(kernel_parameters.running(reboots.root(job)), maxima=job.maxima)
-    logbook = Logbook(paths, job.sweep, job.attempt)
-    events = Events(paths, job, holder=job.holder, **_counts(mark.status))
+    recorder = Recorder(paths, job, mark.status, holder=job.holder)
     outcome, message = mark.outcome or "finished", mark.message
     try:
         _on_signals(_stop)
         paths.pid.write_text(f"{os.getpid()}\n")
-        events.start_heartbeat()
-        from .legs import Legs  # late, since neither the login that waits for us nor a restoring needs it
+        recorder.start_heartbeat()
+        from .boots import Boots  # late, since neither the login that waits for us nor a restoring needs it
 
-        legs = Legs(paths, job, logbook, events, mark)
+        boots = Boots(paths, job, recorder, mark)
         if job.wiring and job.is_client and (address := job.wiring["listens"]):
-            from .network.client import Client  # late, since a local sweep need not hold it in memory
+            from .network.client import ClientRunner  # late, since a local sweep need not hold it in memory
 
-            Client(paths, job, job.wiring, logbook, events).run(address)
-        done = job.is_client or bool(mark.outcome) or legs.run(rebooted=bool(resumed))
+            ClientRunner(paths, job, job.wiring, recorder).run(address)
+        done = job.is_client or bool(mark.outcome) or boots.run(rebooted=bool(resumed))
         if not done:
             time.sleep(job.tail_s)
-            logbook.flush_telegraf()
+            recorder.flush_telegraf()
         _on_signals(signal.SIG_IGN)
         if not done:
-            reboots.leave(paths, job, mark, logbook, events, legs.level())
+            reboots.leave(paths, job, mark, recorder, boots.level())
             return
     except _Stopped:
         outcome, message = "stopped", "told to stop"
     except (JoulelabError, OSError) as error:
         _on_signals(signal.SIG_IGN)
         outcome, message = "failed", str(error)
-    _end(paths, job, logbook, events, outcome, message)
+    _end(paths, job, recorder, outcome, message)
 
 
 def recover(paths: RunnerPaths) -> None:
@@ -93,16 +91,12 @@ def recover(paths: RunnerPaths) -> None:
         original.restore(paths)
         return
     job = Job.from_json(stored)
-    logbook, events = Logbook(paths, job.sweep, job.attempt), Events(paths, job, **_counts(reboots.status(paths)))
-    _end(paths, job, logbook, events, "failed", "the runner was killed, or the node restarted")
+    recorder = Recorder(paths, job, reboots.status(paths))
+    _end(paths, job, recorder, "failed", "the runner was killed, or the node restarted")
 
 
-def _counts(status: Status) -> dict[str, Any]:
-    return {key: value for key, value in status.items() if key in ("done", "failed", "total")}
-
-
-def _end(paths: RunnerPaths, job: Job, logbook: Logbook, events: Events, outcome: str, message: str | None) -> None:
-    logbook.persist()
+def _end(paths: RunnerPaths, job: Job, recorder: Recorder, outcome: str, message: str | None) -> None:
+    recorder.persist()
     quiet_at = time.monotonic() + job.tail_s  # the last window needs samples from beyond its end
     restored = True
     try:
@@ -110,29 +104,29 @@ def _end(paths: RunnerPaths, job: Job, logbook: Logbook, events: Events, outcome
     except (JoulelabError, OSError) as error:
         outcome, message = "failed", f"the node could not be restored: {error}"
     time.sleep(max(0, quiet_at - time.monotonic()))
-    logbook.flush_telegraf()
+    recorder.flush_telegraf()
     try:
-        if job.boots and not job.is_client and _leaves_for_its_own_boot(paths, job, logbook, events, outcome, message):
+        if job.boots and not job.is_client and _reboot_into_default_entry(paths, job, recorder, outcome, message):
             return
     except (JoulelabError, OSError) as error:
         outcome, message, restored = "failed", f"the node could not be restored: kernel_parameters: {error}", False
     restored = restored and not paths.original.exists()
     ending = JournalRecord(at=time.time(), outcome=outcome, message=message, restored=restored)
-    logbook.add({"type": "end", "node": job.node, "attempt": job.attempt, **ending})
-    logbook.persist()
+    recorder.add({"type": "end", "node": job.node, "attempt": job.attempt, **ending})
+    recorder.persist()
     paths.bookmark.unlink(missing_ok=True)
     paths.job.unlink()
     paths.pid.unlink(missing_ok=True)
     claim = read_if_there(paths.claim)
     if claim:
         files.write_json(paths.claim, {**claim, "expires": time.time() + _CLAIM_AFTER_END_S})
-    events.publish(kind="end", outcome=outcome, message=message, remaining_s=0)
+    recorder.publish(kind="end", outcome=outcome, message=message, remaining_s=0)
 
 
-def _leaves_for_its_own_boot(
-    paths: RunnerPaths, job: Job, logbook: Logbook, events: Events, outcome: str, message: str | None
+def _reboot_into_default_entry(
+    paths: RunnerPaths, job: Job, recorder: Recorder, outcome: str, message: str | None
 ) -> bool:
-    """The sweep then ends after that boot, so that the controller does not collect from a node that is going down."""
+    """Reboots if the sweep's kernel parameters are in force, and says so. The sweep then ends after that boot."""
     grub_once.disarm(reboots.root(job))
     mark = reboots.bookmark(paths)
     if not mark or not kernel_parameters.is_on_trial(reboots.root(job)):
@@ -140,7 +134,7 @@ def _leaves_for_its_own_boot(
     if mark.is_last:
         raise JoulelabError("it still runs with those of the sweep. Reboot it.")
     mark.outcome, mark.message, mark.is_last = outcome, message, True
-    reboots.leave(paths, job, mark, logbook, events, None)
+    reboots.leave(paths, job, mark, recorder, None)
     return True
 
 

@@ -12,7 +12,7 @@ _SHARES = "joulelab-shares"
 
 
 def of_share(directory: str, share: str) -> str:
-    """A share has a runner of its own, which lives under the directories of one client."""
+    """The directory of a share's own runner, under that directory of one client."""
     return f"{directory}/{_SHARES}/{file_name(share)}"
 
 

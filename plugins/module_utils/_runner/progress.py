@@ -1,35 +1,40 @@
-"""How far a node has come, and how long the rest will take."""
+"""Keeps count of a node's steps: what is done, how long the rest will take, and which disks keep failing."""
 
 from __future__ import annotations
 
+import errno
+import os
 from collections import Counter
 
 from .._knobs.base import COSTS
+from .._model.errors import SettingError
 from .._model.job import Job, Status
 from .._model.plan import Step
 from .._model.window import Window
 from .._system import preconditioning
+from .._targets.local_disk import DiskError, LocalDisk
 from .._workloads import registry
-from .events import Events
+from .recorder import Recorder
+from .run import TimeLimitError
+
+_IN_A_ROW = 3
+_DISK_ERRORS = (errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.ENOENT, errno.ENODEV, errno.ENXIO)
 
 
-class Progress:
-    def __init__(self, job: Job, events: Events, left: list[Step], before: Status) -> None:
+class StepCounter:
+    def __init__(self, job: Job, recorder: Recorder, left: list[Step], before: Status) -> None:
         """`before` is the last event ahead of a reboot."""
-        self._events, self._job = events, job
+        self._recorder, self._job = recorder, job
         self._seen_s: dict[tuple, float] = {}
         self._left = Counter(_cell(step) for step in left)
         self._remaining_s = sum(self._length_s(cell) * count for cell, count in self._left.items())
         self._done, self._failed = before.get("done", 0), before.get("failed", 0)
         self._remaining_s += COSTS["reboot"] * sum(start >= len(job.steps) - len(left) for start in job.boots)
         total = sum(step.is_counted and step.belongs_to(job.node) for step in job.steps)
-        events.publish(kind="start", done=self._done, failed=self._failed, total=total, remaining_s=self._remaining_s)
-
-    def filling(self) -> None:
-        self._events.publish(kind="fill")
+        recorder.publish(kind="start", done=self._done, failed=self._failed, total=total, remaining_s=self._remaining_s)
 
     def starting(self, step: Step) -> None:
-        self._events.publish(kind=step.type, run=step.run, done=self._done, remaining_s=self._remaining_s)
+        self._recorder.publish(kind=step.type, run=step.run, done=self._done, remaining_s=self._remaining_s)
 
     def passed(self, step: Step) -> None:
         self._left[_cell(step)] -= 1
@@ -40,14 +45,14 @@ class Progress:
         self._done += step.is_counted
         if window.status != "ok":
             self._failed += 1
-            self._events.publish(done=self._done, failed=self._failed, failure=f"{_name(step)}: {window.message}")
+            self._recorder.publish(done=self._done, failed=self._failed, failure=f"{_name(step)}: {window.message}")
         elif window.start and window.end:
             cell = _cell(step)
             length_s = window.end - window.start + window.factors.get("ramp_time_s", 0) + self._job.rest_s
             length_s += window.warm_up["seconds"] if window.warm_up else 0
             self._remaining_s += (length_s - self._length_s(cell)) * self._left[cell]
             self._seen_s[cell] = length_s
-            self._events.publish(done=self._done, remaining_s=self._remaining_s)
+            self._recorder.publish(done=self._done, remaining_s=self._remaining_s)
 
     def _length_s(self, cell: tuple) -> float:
         preconditions, disk, index = cell
@@ -68,3 +73,35 @@ def _name(step: Step) -> str:
     return {"run": f"run {step.run}", "idle": "a baseline", "calibration": "a calibration"}.get(
         step.type, "preconditioning"
     )
+
+
+class Failures:
+    def __init__(self) -> None:
+        self.given_up: dict[str | None, str] = {}  # by disk, why
+        self._in_a_row: Counter[str | None] = Counter()
+
+    def record(self, window: Window, disk: LocalDisk | None, error: Exception | None) -> None:
+        """Marks the window as failed, if there is an error, and gives its disk up if that is to blame."""
+        if error is None:
+            del self._in_a_row[window.disk]
+            return
+        if disk and not isinstance(error, (TimeLimitError, SettingError)):
+            try:
+                disk.check_present()
+            except DiskError as absence:  # the true cause of whatever fio made of it
+                error = absence
+        window.status, window.message = "timeout" if isinstance(error, TimeLimitError) else "failed", str(error)
+        if window.disk and isinstance(error, TimeLimitError) and error.stuck:
+            self.given_up[window.disk] = f"the disk was given up: {error}"
+        elif window.disk and _is_disk_fault(error):
+            self._in_a_row[window.disk] += 1
+            if self._in_a_row[window.disk] >= _IN_A_ROW:
+                self.given_up[window.disk] = (
+                    f"the disk was given up after {_IN_A_ROW} failures in a row; the last: {error}"
+                )
+
+
+def _is_disk_fault(error: Exception) -> bool:
+    """Whether the disk is to blame, and not a workload that cannot run, such as on a missing engine."""
+    said = str(error).startswith("fio") and any(os.strerror(number) in str(error) for number in _DISK_ERRORS)
+    return said or isinstance(error, (TimeLimitError, DiskError, OSError))

@@ -10,23 +10,24 @@ from .._knobs import kernel_parameters
 from .._model.errors import JoulelabError
 from .._model.job import Claim, Job, Maxima, Status
 from .._system import command, files, grub_once
-from .events import Events
-from .logbook import Logbook
 from .paths import RunnerPaths, read_if_there
+from .recorder import Recorder
 
 LONGEST_S = 900  # for the node to go down, and again for the runner to come up. After that it counts as killed
 
 
 @dataclass
 class Bookmark:
+    """What a runner needs to go on after a reboot. The fields are stored names."""
+
     found_line: str  # the kernel's command line when the sweep began
-    leg: int = 0  # the next to be worked through
+    leg: int = 0  # the number of the boot whose steps come next
     unbootable: list[str] = field(default_factory=list)  # levels that are not tried again
     maxima: Maxima = field(default_factory=dict)
     given_up: dict[str, str] = field(default_factory=dict)  # by disk, why
-    outcome: str = ""  # once the sweep is over, and only the node's own boot is wanting
+    outcome: str = ""  # set when only the final reboot remains
     message: str | None = None
-    is_last: bool = False  # the reboot into that has been asked for
+    is_last: bool = False  # the final reboot has been asked for
     # From when a reboot is asked for until the runner is back:
     asked_in: str = ""  # the kernel's name for that boot
     asked_at: float = 0  # seconds into it
@@ -46,8 +47,13 @@ def root(job: Job) -> Path:
     return Path(job.sysfs).parent
 
 
+def allowance_s(job: Job) -> float:
+    """The time that other runners add to their wait for one that may be rebooting."""
+    return 2 * LONGEST_S if job.boots else 0
+
+
 def under_way(paths: RunnerPaths) -> Bookmark | None:
-    """No runner lives then, and yet the sweep is neither over nor to be cleared up."""
+    """Returns the bookmark during a reboot that the sweep asked for. No runner lives then, but the sweep goes on."""
     mark = bookmark(paths)
     if not mark or not mark.asked_in:
         return None
@@ -60,14 +66,14 @@ def status(paths: RunnerPaths) -> Status:
     return read_if_there(paths.status) or (mark.status if mark else Status())
 
 
-def leave(paths: RunnerPaths, job: Job, mark: Bookmark, logbook: Logbook, events: Events, level: str | None) -> None:
+def leave(paths: RunnerPaths, job: Job, mark: Bookmark, recorder: Recorder, level: str | None) -> None:
     """Reboot with that level, or with None as the node does by itself. The caller has restored it, and then exits."""
-    logbook.persist()
-    if not logbook.is_on_disk():
+    recorder.persist()
+    if not recorder.is_on_disk():
         raise JoulelabError(f"a reboot would lose results, since {paths.state} is full")
     if level is not None:
         grub_once.arm(root(job), mark.found_line, kernel_parameters.trial_line(mark.found_line, level))
-    events.publish(kind="reboot")
+    recorder.publish(kind="reboot")
     mark.status, mark.claim = status(paths), read_if_there(paths.claim)
     mark.asked_in, mark.asked_at = _boot_id(), time.monotonic()
     mark.save(paths)
@@ -94,7 +100,7 @@ def arrive(paths: RunnerPaths) -> Bookmark | None:
 
 
 def call_off(paths: RunnerPaths) -> None:
-    """The sweep ends when the node is back. The caller holds the lock."""
+    """Makes the sweep end when the node is back. The caller holds the lock."""
     mark = under_way(paths)
     if mark and not mark.outcome:
         mark.outcome, mark.message = "stopped", "told to stop"
@@ -102,7 +108,7 @@ def call_off(paths: RunnerPaths) -> None:
 
 
 def _reboot(paths: RunnerPaths, job: Job) -> None:
-    """From a unit of its own, after any login has had its answer. A node that is being shut down stays down."""
+    """Reboots from a unit of its own, after any login has had its answer. A node that is shutting down stays down."""
     if root(job) != Path("/"):
         raise JoulelabError(f"{job.sysfs} is not this machine's own sysfs, so it is not rebooted")
     if command.run("systemctl", "is-system-running", accept=range(256)).strip() != "stopping":

@@ -50,7 +50,7 @@ def save(job: Job, all_of_them: bool) -> list[Saved]:
 
 
 def _is_free(site: Site) -> bool:
-    """False while another sweep changes it."""
+    """Whether no other sweep is changing it."""
     with Locks() as locks, suppress(JoulelabError):
         if not _LOCKS.holds(site):
             locks.take(site)
@@ -58,24 +58,24 @@ def _is_free(site: Site) -> bool:
     return False
 
 
-class Settings:
+class NodeSettings:
     def __init__(self, saved: list[Saved], sysfs: Path, paths: RunnerPaths) -> None:
         self._entries = [(e, KNOBS[e["knob"]], Site(sysfs, e["disk"], paths.work, paths.state)) for e in saved]
 
     def apply(self, setting: Setting, window: Window) -> None:
-        """What the setting does not name, and every other disk, goes back first: two disks may share a device."""
+        """Sets it. What it does not name, and every other disk, goes back first: two disks may share a device."""
         named = self._named(setting, window.disk)
         self._restore([each for each in self._entries if each not in named and not each[1].cost])
         for entry, knob, site in named:
             knob.set(site, setting.values[entry["knob"]], entry["state"], window)
 
     def check(self, setting: Setting, window: Window) -> None:
-        """A run under another setting than its label says would be a wrong number."""
+        """Raises unless the setting still holds, since the run would then have a wrong label."""
         for entry, knob, site in self._named(setting, window.disk):
             knob.check(site, setting.values[entry["knob"]])
 
     def restore(self, costly_too: bool = True) -> None:
-        """With `costly_too`, the sweep is over: a drive that is gone is then a fault, and the locks are released."""
+        """Puts the knobs back. With `costly_too` the sweep is over: a missing drive is a fault, and the locks go."""
         if not costly_too:
             self._restore([each for each in self._entries if not each[1].cost])
             return
@@ -92,7 +92,7 @@ class Settings:
         return [e for e in self._entries if e[0]["knob"] in setting.values and e[0]["disk_name"] in (None, disk)]
 
     def _restore(self, entries: list[tuple[Saved, Knob, Site]], final: bool = False) -> None:
-        """One knob that fails does not keep the others from going back."""
+        """Puts each knob back, also when another has failed."""
         faults = []
         for entry, knob, site in entries:
             try:

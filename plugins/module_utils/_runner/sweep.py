@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-import shutil
 import time
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -17,89 +16,77 @@ from .._model.errors import JoulelabError
 from .._model.experiment import Factors, Workload
 from .._model.job import Job
 from .._model.network import is_remote, without_route
-from .._model.plan import Setting, Step
+from .._model.plan import Setting, Step, workloads_by_disk
 from .._model.window import JournalRecord, Window
 from .._system import command, daemons
 from .._system.disk_counters import DiskCounters
 from .._system.drives import Drives
-from .._system.processes import ProcessTree
 from .._targets import standby
-from .._targets.base import Target
-from .._targets.registry import TARGETS
+from .._targets.local_disk import LocalDisk
 from .._workloads import calibration
-from .._workloads.base import DISK_LINK, Place
-from . import execution, original, reboots
-from .chores import Chores
-from .failures import Failures
-from .logbook import Logbook
+from .._workloads.base import Place
+from . import original, reboots, wire
+from .counters import WindowCounters
+from .local_run import LocalRun
 from .paths import RunnerPaths
-from .peers import Peers
-from .progress import Progress
+from .progress import Failures, StepCounter
+from .recorder import CLOCK_EVERY_S, Recorder
+from .run import SETTLE_S, Host, Run
 
 if TYPE_CHECKING:
-    from .network.conductor import Conductor, RemoteRun
-    from .network.witness import ShareServer
+    from .network.coordinator import Coordinator
+    from .network.server import ShareServer
 
-_SETTLE_S = 1.0  # for the login that started us to end
-_CLOCK_EVERY_S = 600
 _CLOCK_NEEDS_S = 2
 
 
 class Sweep:
     def __init__(
-        self, paths: RunnerPaths, job: Job, logbook: Logbook, progress: Progress, failures: Failures, leg: int
+        self, paths: RunnerPaths, job: Job, recorder: Recorder, progress: StepCounter, failures: Failures, boot: int
     ) -> None:
-        self._paths, self._job, self._logbook = paths, job, logbook
-        self._sysfs = Path(job.sysfs)
+        self._paths, self._job, self._recorder = paths, job, recorder
         self._progress, self._failures = progress, failures
-        self._stints = Stints(f"{job.attempt}.{leg + 1}" if job.boots else job.attempt)
-        self._processes = ProcessTree(paths.memory, "workload")
-        self._chores = Chores(paths.work, self._processes, job.rest_s)
-        used = dict.fromkeys(step.disk for step in job.steps if step.belongs_to(job.node))
+        self._stints = Stints(f"{job.attempt}.{boot + 1}" if job.boots else job.attempt)
+        self._host = Host(paths, Path(job.sysfs), job.rest_s)
+        self._host.begin_rest(max(SETTLE_S, job.rest_s))
         self._is_share = bool(job.wiring and job.node in job.wiring["shares"])
-        local = dataclasses.replace(job, steps=[step for step in job.steps if not self._is_remote(step)])
-        self._targets = {name: TARGETS["share" if self._is_share else "local"](local, name) for name in used if name}
-        disks = {} if self._is_share else job.disks
-        self._disks = {name: DiskCounters.under(Path(disk["directory"])) for name, disk in disks.items()}
-        self._conductor: Conductor | None = None
+        own = {} if self._is_share else job.disks  # only the clients reach a share
+        used = dict.fromkeys(step.disk for step in job.steps if step.disk and step.belongs_to(job.node))
+        local = workloads_by_disk(job.node, [step for step in job.steps if not self._is_remote(step)], job.workloads)
+        self._disks = {name: LocalDisk(job, name, own[name], local.get(name, [])) for name in used if name in own}
+        self._counters = {name: DiskCounters.under(Path(disk["directory"])) for name, disk in own.items()}
+        self._coordinator: Coordinator | None = None
         self._share_server: ShareServer | None = None
-        self._rested_at = time.monotonic() + max(_SETTLE_S, job.rest_s)
-        self._clock_read_at = float("-inf")
 
     def run(self, last: bool) -> None:
-        """`last` is false if a reboot follows."""
+        """Takes all steps. `last` is false if a reboot follows."""
         job = self._job
-        self._furnish_work_dir()
         served = [step._replace(turn=None, disk=None) for step in job.steps if self._serves(step)]
-        scratch = [] if self._is_share else [target.path for target in self._targets.values()]
+        scratch = [disk.path for disk in self._disks.values()]
         if job.pause_daemons and (units := daemons.disturbers()):
-            self._logbook.add(JournalRecord(type="paused", node=job.node, units=units))
+            self._recorder.add(JournalRecord(type="paused", node=job.node, units=units))
         self._settings = original.save(self._paths, dataclasses.replace(job, steps=job.steps + served), scratch)
-        self._peers = Peers(job.node, job.meeting, 2 * reboots.LONGEST_S if job.boots else 0)
-        self._join_the_network()
-        self._read_clock()
-        own = [step for step in self._job.steps if step.belongs_to(self._job.node)]
-        for step in (step for step in own if step.type == "precondition"):
-            self._precondition(step)
-        self._lay_out()
-        for step in (step for step in self._job.steps if step.type != "precondition"):
-            if step.belongs_to(self._job.node):
-                self._take(step)
-            else:
-                self._sit_out(step)
-        time.sleep(max(0, self._rested_at - time.monotonic()))  # the last run's tail is measured in its rest too
-        self._read_clock()
-        if self._conductor:
-            self._conductor.close(for_now=not last)
-
-    def _join_the_network(self) -> None:
-        job = self._job
-        if job.wiring:  # imported late, since a local sweep need not hold them in memory
-            from .network import conductor, witness
+        self._barrier = wire.Barrier(job.node, job.meeting, wire.CONNECT_S + reboots.allowance_s(job))
+        if job.wiring:
+            from .network import coordinator, server  # late, since a local sweep need not hold them in memory
 
             if address := job.wiring["listens"]:
-                self._share_server = witness.ShareServer(job.node, address, job.wiring, self._sysfs, self._logbook.add)
-            self._conductor = conductor.Conductor(self._paths, job, job.wiring)
+                self._share_server = server.ShareServer(job, job.wiring, address, self._recorder)
+            self._coordinator = coordinator.Coordinator(self._paths, job, job.wiring, self._host)
+        self._recorder.add_clock()
+        for step in job.steps:
+            if step.type == "precondition" and step.belongs_to(job.node):
+                self._precondition(step)
+        self._lay_out()
+        for step in (step for step in job.steps if step.type != "precondition"):
+            if step.belongs_to(job.node):
+                self._take(step)
+            else:
+                self._wait_through(step)
+        self._host.finish_rest()  # the last run's tail is measured in its rest too
+        self._recorder.add_clock()
+        if self._coordinator:
+            self._coordinator.close(for_now=not last)
 
     def _is_remote(self, step: Step) -> bool:
         return step.workload is not None and is_remote(self._job.workloads[step.workload].factors)
@@ -108,50 +95,44 @@ class Sweep:
         """Whether it is the turn of a share that has this node among its servers."""
         return bool(self._job.wiring and step.turn in self._job.wiring["callers"])
 
-    def _furnish_work_dir(self) -> None:
-        shutil.rmtree(self._paths.work, ignore_errors=True)
-        self._paths.work.mkdir()
-        for path in (self._paths.job_dir / "files").glob("*"):
-            (self._paths.work / path.name).symlink_to(path)
-
     def _precondition(self, step: Step) -> None:
         window = self._open(step, {})
         window.start = time.time()
-        self._logbook.add(journal.record_of(window))
-        self._logbook.persist()
+        self._recorder.add(journal.record_of(window))
+        self._recorder.persist()
         try:
-            window.write_bytes = self._targets[str(step.disk)].precondition()
+            window.write_bytes = self._disks[str(step.disk)].precondition()
             window.status, window.message, window.end = "ok", None, time.time()
         except (JoulelabError, OSError) as error:
             window.status, window.message = "failed", str(error)
             self._failures.given_up[step.disk] = f"the disk could not be preconditioned: {error}"
-        self._logbook.add(journal.record_of(window))
+        self._recorder.add(journal.record_of(window))
         self._progress.finished(step, window)
 
     def _lay_out(self) -> None:
-        self._progress.filling()
-        usable = {name: target for name, target in self._targets.items() if name not in self._failures.given_up}
+        self._recorder.publish(kind="fill")
         working = [self._paths.state]
-        for target in (target for name, target in usable.items() if not self._settings.will_format(name)):
-            with suppress(JoulelabError, OSError):  # each run tries again, and is journalled with the reason
-                target.lay_out(self._paths.work)
-                working.append(target.path)
+        for name, disk in self._disks.items():
+            if name not in self._failures.given_up and not self._settings.will_format(name):
+                with suppress(JoulelabError, OSError):  # each run tries again, and is journalled with the reason
+                    disk.lay_out(self._paths.work)
+                    working.append(disk.path)
         # What other programs wrote just before, as in provisioning, would be written back inside some window.
         with suppress(JoulelabError):
             command.run("sync", "--file-system", *working)
-        self._peers.meet()  # the meter sees the others' disks at work too
-        self._rested_at = max(self._rested_at, time.monotonic() + self._job.rest_s)
+        self._barrier.meet()  # the meter sees the others' disks at work too
+        self._host.rested_at = max(self._host.rested_at, time.monotonic() + self._job.rest_s)
 
-    def _sit_out(self, step: Step) -> None:
-        """Another node's turn: wait as we were found, since the meter sees us too."""
+    def _wait_through(self, step: Step) -> None:
+        """Waits through another node's turn with our settings as found, since the meter sees us too."""
         if self._share_server and self._serves(step):
             self._share_server.check = self._serve_under(self._job.settings[step.setting])
         else:
             self._settings.restore(costly_too=False)
-        self._logbook.persist()
-        self._peers.meet()
-        self._peers.meet()
-        self._rested_at = time.monotonic() + self._job.rest_s
+        self._recorder.persist()
+        self._barrier.meet()
+        self._barrier.meet()
+        self._host.begin_rest()
         self._progress.passed(step)
 
     def _serve_under(self, setting: Setting) -> Callable[[], None]:
@@ -162,139 +143,123 @@ class Sweep:
         return partial(self._settings.check, setting, window)
 
     def _open(self, step: Step, factors: Factors) -> Window:
-        """The record that stands if we are cut off."""
+        """Returns the step's window, as it is to be journalled if the runner is killed."""
         self._progress.starting(step)
         window = Window(step.type, step.run, self._job.node, step.disk, factors, step.repetition, self._job.attempt)
         window.status, window.message = "interrupted", "cut short"
         return window
 
     def _take(self, step: Step) -> None:
-        setting, target = self._job.settings[step.setting], self._targets.get(step.disk or "")
+        setting, disk = self._job.settings[step.setting], self._disks.get(step.disk or "")
         workload = None if step.workload is None else self._job.workloads[step.workload]
         window = self._open(step, {**(workload.factors if workload else {}), **setting.factors})
         if step.type == "calibration":
             del window.factors["load_percent"]
-        work = None
+        run = None
         try:
             try:
-                work = self._prepare(step, window, setting, workload, target)
+                run = self._prepare(step, window, setting, workload, disk)
             except (JoulelabError, OSError) as error:
-                self._failures.record(window, target, error)
-                self._logbook.persist()
+                self._failures.record(window, disk, error)
+                self._recorder.persist()
             if window.status == "interrupted":
-                time.sleep(max(0, self._rested_at - time.monotonic()))
-            with work.warmed_up() if work else nullcontext():
-                self._peers.meet()
+                self._host.finish_rest()
+            with run.warmed_up() if run else nullcontext():
+                self._barrier.meet()
             if window.status == "interrupted":
-                self._measure(window, setting, work, target)
+                self._measure(window, setting, run, disk)
         finally:
-            if work:
-                work.close()
-                window.output = self._logbook.keep_output(window.run, work.output())
+            if run:
+                run.close()
+                window.output = self._recorder.keep_output(window.run, run.output())
         if workload:
             calibration.learn(self._job.maxima, workload, window)
         self._conclude(step, window)
 
     def _prepare(
-        self, step: Step, window: Window, setting: Setting, workload: Workload | None, target: Target | None
-    ) -> execution.Execution | RemoteRun | None:
-        conductor = self._conductor if self._is_remote(step) or self._is_share else None
-        if obstacle := self._failures.given_up.get(window.disk) or (
-            conductor and conductor.obstacle(step.disk, workload)
-        ):
+        self, step: Step, window: Window, setting: Setting, workload: Workload | None, disk: LocalDisk | None
+    ) -> Run | None:
+        """Applies the setting and prepares the run. Returns None for a window with no load, or one that is skipped."""
+        network = self._coordinator if self._is_remote(step) or self._is_share else None
+        if obstacle := self._failures.given_up.get(window.disk) or (network and network.obstacle(step.disk, workload)):
             window.status, window.message = "skipped", obstacle
             return None
-        self._logbook.add(journal.record_of(window))
-        settle = partial(self._settle, window, setting)
+        self._recorder.add(journal.record_of(window))
+        apply = partial(self._apply, window, setting, disk)
         if not workload or window.factors.get("load_percent") == 0:
-            settle()
+            apply()
             return None
         # Other knobs are set while fio starts. But CPUs must be online to confine it to, and a disk as it will find it.
-        early = bool(setting.affinity or conductor) or self._settings.precede_the_workload()
+        early = bool(setting.affinity or network) or self._settings.precede_the_workload()
         if early:
-            settle()
-        place = Place(self._paths.work)
+            apply()
+        place = Place(self._paths.work, cpus=setting.affinity)
         if "load_percent" in window.factors:
             window.target_operations_per_s, reads, writes = calibration.target(self._job.maxima, workload, window)
             place.rate_bytes_per_s = (reads, writes)
-        if conductor and target:
-            time.sleep(max(0, self._rested_at - time.monotonic()))  # the tail of the run before is being measured
-            window.chores_at.append(time.time())
-            run = conductor.prepare(step, window, place, target)
-            rest_s = self._job.rest_s if run.wrote else min(self._job.rest_s, _SETTLE_S)
-            self._rested_at = time.monotonic() + rest_s
-            return run
-        workload, laid_out = without_route(workload), False
-        if target:
-            target.lay_out(place.work)
-            laid_out = self._chores.set_up(workload, window, target, self._rested_at)
-            (place.work / DISK_LINK).unlink(missing_ok=True)
-            (place.work / DISK_LINK).symlink_to(target.prepare(workload, window))
-        work = execution.Execution(workload, place, self._processes, setting.affinity)
+        if network and step.disk:
+            run: Run = network.run(step, workload, window, disk, place)
+        else:
+            run = LocalRun(self._host, without_route(workload), window, disk, place)
         try:
-            work.make_ready(meanwhile=None if early else settle)
-            if laid_out:
-                self._rested_at = time.monotonic() + self._job.rest_s
-            if target:
-                target.arm(workload)
+            run.prepare(meanwhile=None if early else apply)
         except BaseException:
-            work.close()
+            run.close()
             raise
-        return work
+        return run
 
-    def _settle(self, window: Window, setting: Setting) -> None:
+    def _apply(self, window: Window, setting: Setting, disk: LocalDisk | None) -> None:
         self._settings.apply(setting, window)
         if self._stints.enter(setting, window.disk):
-            if window.disk:
-                self._targets[window.disk].lay_out(self._paths.work)
-            self._rested_at = time.monotonic() + self._job.rest_s
+            if disk:
+                disk.lay_out(self._paths.work)
+            self._host.begin_rest()
         window.stints = self._stints.names(window.disk)
-        now = time.monotonic()
-        if now - self._clock_read_at > _CLOCK_EVERY_S * (1 if self._rested_at - now > _CLOCK_NEEDS_S else 6):
-            self._read_clock()
-        self._logbook.persist()
+        fits_in_rest = self._host.rested_at - time.monotonic() > _CLOCK_NEEDS_S
+        self._recorder.add_clock(unless_within_s=CLOCK_EVERY_S * (1 if fits_in_rest else 6))
+        self._recorder.persist()
 
-    def _measure(
-        self, window: Window, setting: Setting, work: execution.Execution | RemoteRun | None, target: Target | None
-    ) -> None:
-        drives, done = Drives(self._sysfs, self._disks, target.counters if target else None), copy.copy(window)
+    def _measure(self, window: Window, setting: Setting, run: Run | None, disk: LocalDisk | None) -> None:
+        drives, done = Drives(self._host.sysfs, self._counters, disk.counters if disk else None), copy.copy(window)
         try:
-            if work:
-                work.release(done, self._sysfs, drives)
-            elif self._conductor and self._is_share:
-                self._conductor.watch_idle(done, window.factors.get("runtime_s", self._job.idle_s))
-            elif window.type == "idle":
-                before = self._disk_power()
-                execution.idle(done, self._job.idle_s, self._sysfs, drives)
-                done.disk_power = {n: now if now == before[n] else "changed" for n, now in self._disk_power().items()}
+            if run:
+                run.release(done, drives)
             else:
-                execution.idle(done, window.factors["runtime_s"], self._sysfs, drives)
-            if not work and window.type != "idle":
-                done.bytes = done.operations = done.target_operations_per_s = 0
+                self._idle(done, drives)
             self._settings.check(setting, window)
-            if target:
-                target.check_present()
+            if disk:
+                disk.check_present()
         except (JoulelabError, OSError) as error:
-            self._failures.record(window, target, error)
+            self._failures.record(window, disk, error)
         else:  # only now, so that a failed run has no figures
             vars(window).update(vars(done), status="ok", message=None)
-            self._failures.record(window, target, None)
+            self._failures.record(window, disk, None)
+
+    def _idle(self, window: Window, drives: Drives) -> None:
+        """Measures a baseline, or a run with a load of 0%."""
+        is_baseline = window.type == "idle"
+        seconds = self._job.idle_s if is_baseline else window.factors["runtime_s"]
+        if not is_baseline:
+            window.bytes = window.operations = window.target_operations_per_s = 0
+        network = self._coordinator if self._is_share else None
+        before = self._disk_power() if is_baseline and not network else {}
+        close = network.open_baseline() if network else WindowCounters(self._host.sysfs, drives).close
+        start = time.time()
+        time.sleep(seconds)
+        window.start, window.end, window.seconds = start, start + seconds, seconds
+        close(window)
+        if before:
+            window.disk_power = {n: now if now == before[n] else "changed" for n, now in self._disk_power().items()}
 
     def _disk_power(self) -> dict[str, str]:
         spinning = {name: disk for name, disk in self._job.disks.items() if standby.spins(disk)}
         return {name: standby.power_state(str(disk["device"])) for name, disk in spinning.items()}
 
     def _conclude(self, step: Step, window: Window) -> None:
-        self._chores.note(window)
-        self._logbook.add(journal.record_of(window))
-        self._peers.meet()  # the others' windows may still be open
-        since_end_s = max(0, time.time() - window.end) if window.end and not self._peers else 0
-        self._rested_at = time.monotonic() - min(since_end_s, 1) + self._job.rest_s
+        self._host.note_teardown(window)
+        self._recorder.add(journal.record_of(window))
+        self._barrier.meet()  # the others' windows may still be open
+        since_end_s = max(0, time.time() - window.end) if window.end and not self._barrier.peers else 0
+        self._host.begin_rest(self._job.rest_s - min(since_end_s, 1))
         self._progress.finished(step, window)
-        if self._chores.clear(self._rested_at):
-            self._rested_at = time.monotonic() + self._job.rest_s
-
-    def _read_clock(self) -> None:
-        if self._job.clock_url:
-            self._clock_read_at = time.monotonic()
-            self._logbook.add_clock(self._job.node, self._job.clock_url)
+        self._host.tear_down()

@@ -20,7 +20,7 @@ class WriteLimit:
         self.reached_at: float | None = None
 
     def watch(self, process: subprocess.Popen) -> None:
-        """Returns at once. A process that is watched later gets what the earlier ones have left."""
+        """Watches in a thread. A process that is watched later gets what the earlier ones have left."""
         if self._left is not None:
             threading.Thread(target=self._watch, args=(process, self._left + self._written()), daemon=True).start()
 

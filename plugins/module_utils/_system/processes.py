@@ -61,6 +61,17 @@ class ProcessTree:
                 continue
 
 
+def succeeds_within(seconds: float, *argv: str) -> bool:
+    """Runs a program, and tells whether it succeeded in time. One that is stuck in the kernel is not waited for."""
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(argv, stdin=quiet, stdout=quiet, stderr=quiet)
+    try:
+        return process.wait(seconds) == 0
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return False
+
+
 def _confine(cpus: list[int]) -> None:
     """Set this thread's affinity, which the child inherits."""
     os.sched_setaffinity(0, cpus)

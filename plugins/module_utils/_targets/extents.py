@@ -31,7 +31,7 @@ def fragment(path: Path, piece_bytes: int) -> None:
 
 
 def count(path: Path) -> int:
-    """Stretches that are apart on the disk. Extents that touch count as one."""
+    """Counts the pieces that are apart on the disk. Extents that touch count as one."""
     pieces, position, physical_end = 0, 0, None
     with path.open("rb") as stream:
         while True:

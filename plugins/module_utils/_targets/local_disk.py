@@ -1,4 +1,4 @@
-"""A disk of the node that makes the load. The test files live in a directory of their own on it."""
+"""The test files on a node's own disk, or on what a client has mounted. They have a directory of their own."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from typing import Iterable
 
 from .._bundle.bundle import file_name
 from .._model.errors import JoulelabError
 from .._model.experiment import Workload
 from .._model.job import Job
-from .._model.plan import workloads_by_disk
+from .._model.node import DiskFacts
 from .._model.window import Window
 from .._system import block, mounts, preconditioning, scratch
 from .._system.disk_counters import DiskCounters
@@ -20,10 +21,13 @@ from .._system.processes import ProcessTree
 from .._workloads import registry
 from .._workloads.base import REPETITIVE
 from . import extents, standby
-from .base import DiskError
 
 SPARE_BYTES = 16 * 2**20
 _BLOCK_BYTES = 4096
+
+
+class DiskError(JoulelabError):
+    """The disk is at fault, and not the workload."""
 
 
 def files_needed(workloads: list[Workload]) -> dict[str, tuple[int, int]]:
@@ -42,16 +46,24 @@ def new_bytes(workloads: list[Workload]) -> int:
     return max((registry.demand(workload).new_bytes for workload in workloads), default=0)
 
 
-def drop_all_caches(sysfs: Path) -> None:
-    """Twice: on ext4, the blocks of inodes that were just written outlast the first time."""
-    for _time in range(2):
-        (sysfs.parent / "proc/sys/vm/drop_caches").write_text("3")
+def space_needed(workloads: list[Workload]) -> int:
+    """The bytes of all the files of one client."""
+    return sum(size for size, _piece in files_needed(workloads).values()) + new_bytes(workloads)
+
+
+def drop_caches(sysfs: Path, files: Iterable[Path]) -> None:
+    """Drops these files from the page cache, and as root all else too. A test's sysfs has no /proc beside it."""
+    for path in files:
+        with path.open("rb") as stream:
+            os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    with suppress(OSError):
+        for _time in range(2):  # on ext4, the blocks of inodes that were just written outlast the first time
+            (sysfs.parent / "proc/sys/vm/drop_caches").write_text("3")
 
 
 class LocalDisk:
-    def __init__(self, job: Job, name: str) -> None:
-        disk = self._disk = job.disks[name]
-        self._sysfs, workloads = Path(job.sysfs), workloads_by_disk(job.node, job.steps, job.workloads).get(name, [])
+    def __init__(self, job: Job, name: str, disk: DiskFacts, workloads: list[Workload]) -> None:
+        self._disk, self._sysfs = disk, Path(job.sysfs)
         self.path = Path(disk["directory"]) / f"{scratch.PREFIX}{file_name(job.node)}-{file_name(name)}"
         self._needed = files_needed(workloads)
         self._options = {name: needs.fill_options for needs in map(registry.demand, workloads) for name in needs.files}
@@ -63,7 +75,7 @@ class LocalDisk:
                 self._device = self.path.parent.stat().st_dev
 
     def check_present(self) -> None:
-        """An unmounted disk leaves its mount point behind, on another disk."""
+        """Raises if it is no longer mounted. Its mount point would still be there, on another disk."""
         with suppress(OSError):
             if self.path.parent.stat().st_dev == self._device:
                 return
@@ -120,43 +132,53 @@ class LocalDisk:
             raise DiskError(f"the test files could not be written: {complaint[:200]}")
 
     def prepare(self, workload: Workload, window: Window) -> Path:
+        """Warms or drops the caches for a run. Returns the directory that the workload is to use."""
+        needs = registry.demand(workload)
+        paths = [self.path / name for name in needs.files]
         if "fragment_bytes" in workload.factors:
-            window.extents = self._verify_extents(workload)
+            window.extents = _verify_extents(workload, paths)
         if workload.factors.get("cache") == "warm":
-            self._warm_caches(workload)
+            _warm_caches(paths)
         elif not workload.factors.get("direct"):
-            self._drop_caches(workload)
-        directory = self.path / registry.demand(workload).folder
+            drop_caches(self._sysfs, paths)
+        directory = self.path / needs.folder
         directory.mkdir(exist_ok=True)
         return directory
 
-    def arm(self, workload: Workload) -> None:
+    def spin_down_for(self, workload: Workload) -> None:
         if workload.factors.get("standby"):
             standby.enter(str(self._disk["device"]), self.path)
 
-    def _verify_extents(self, workload: Workload) -> int:
-        factors = workload.factors
-        piece, size = factors["fragment_bytes"], factors["size_bytes"]
-        counts = [extents.count(self.path / name) for name in registry.demand(workload).files]
-        if piece and min(counts) < 0.9 * size / piece:
-            raise JoulelabError(f"the file should be in {size // piece} pieces and is in {min(counts)}")
-        if not piece and max(counts) > 4 + size / (8 * 2**20):
-            raise JoulelabError(f"the file should be contiguous and is in {max(counts)} pieces; free more space")
-        return max(counts)
 
-    def _warm_caches(self, workload: Workload) -> None:
-        """Not fio's pre_read, which would come after the gate and so inside the window."""
-        buffer = bytearray(2**20)
-        for name in registry.demand(workload).files:
-            with (self.path / name).open("rb", buffering=0) as stream:
-                while stream.readinto(buffer):
-                    pass
+class Mounted(LocalDisk):
+    """A server's disk or a share, as a client has it mounted."""
 
-    def _drop_caches(self, workload: Workload) -> None:
-        for name in registry.demand(workload).files:
-            with (self.path / name).open("rb") as stream:
-                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        # Root can drop the file system's metadata as well. A test's invented sysfs has no /proc beside it, which
-        # spares the caches of the machine that runs the tests.
-        with suppress(OSError):
-            drop_all_caches(self._sysfs)
+    mount: mounts.Mount | None = None  # it is mounted anew for each run
+
+    def check_present(self) -> None:
+        """Raises if the mount is gone, since the files would then go to the client's own disk."""
+        if self.mount not in mounts.current():
+            raise DiskError(f"nothing is mounted at {self.path.parent} any more")
+
+    def _write(self, names: list[str], size: int, work: Path) -> None:
+        self.check_present()  # a mount that hung may have been unmounted by force since the lay-out began
+        super()._write(names, size, work)
+
+
+def _verify_extents(workload: Workload, paths: list[Path]) -> int:
+    piece, size = workload.factors["fragment_bytes"], workload.factors["size_bytes"]
+    counts = list(map(extents.count, paths))
+    if piece and min(counts) < 0.9 * size / piece:
+        raise JoulelabError(f"the file should be in {size // piece} pieces and is in {min(counts)}")
+    if not piece and max(counts) > 4 + size / (8 * 2**20):
+        raise JoulelabError(f"the file should be contiguous and is in {max(counts)} pieces; free more space")
+    return max(counts)
+
+
+def _warm_caches(paths: list[Path]) -> None:
+    """Reads the files. fio's pre_read would come after the gate, and so inside the window."""
+    buffer = bytearray(2**20)
+    for path in paths:
+        with path.open("rb", buffering=0) as stream:
+            while stream.readinto(buffer):
+                pass

@@ -23,7 +23,7 @@ def enter(device: str, directory: Path) -> None:
 
 
 def power_state(device: str) -> str:
-    """Asking does not wake the disk."""
+    """Returns "active", "standby" or "unknown", without waking the disk."""
     with suppress(OSError, subprocess.TimeoutExpired):
         return _state(_hdparm("-C", device))
     return "unknown"

@@ -34,7 +34,7 @@ class Demand:
     files: dict[str, int] = field(default_factory=dict)  # name: bytes, to be written in full first
     bytes: int | None = None  # None when only time ends the run
     operations: int | None = None
-    write_share: float = 0.0
+    write_fraction: float = 0.0
     least_s: float = 0.0  # pacing keeps it from ending sooner
     programs: list[str] = field(default_factory=list)
     uses_disk: bool = True
@@ -45,7 +45,7 @@ class Demand:
     written_bytes: float = 0.0  # in the window, by the jobs that a size or a rate holds back
     unpaced_s: float = 0.0  # for how long the other jobs write, as fast as the disk allows
     new_bytes: int = 0  # the space that it takes in FRESH
-    set_up: Callable[[Place], list[str]] | None = None  # gives a command that furnishes FRESH
+    set_up: Callable[[Place], list[str]] | None = None  # gives a command that fills FRESH
     set_up_bytes: int = 0  # written there before each run, by that command or as the workload starts
 
 
@@ -58,7 +58,7 @@ class Launch:
 
 
 @dataclass
-class Outcome:
+class Exit:
     """How the process ended."""
 
     output: str
@@ -72,10 +72,11 @@ class Outcome:
 class Place:
     work: Path
     rate_bytes_per_s: tuple[float, float] | None = None  # reads and writes, under graduated load
+    cpus: list[int] | None = None  # those that it may use
     histograms: bool = False  # its latencies are to be merged with other clients'
 
 
-class Measured(TypedDict, total=False):
+class RunFigures(TypedDict, total=False):
     """What a run adds to its Window."""
 
     start: float
@@ -103,5 +104,5 @@ class Kind(Protocol):
 
     def launch(self, factors: Factors, details: Details, place: Place, /) -> Launch: ...
 
-    def read(self, factors: Factors, details: Details, outcome: Outcome, /) -> Measured:
+    def read(self, factors: Factors, details: Details, outcome: Exit, /) -> RunFigures:
         """Raises JoulelabError for a failed run."""

@@ -11,7 +11,7 @@ from .._model.window import Window
 
 
 def key(disk: str | None, workload: Workload) -> str:
-    """What a calibration and the runs that rest on it have in common."""
+    """Names what a calibration and the runs that use it have in common."""
     return json.dumps([disk, {**workload.factors, "load_percent": None}], sort_keys=True)
 
 
@@ -26,7 +26,7 @@ def learn(maxima: Maxima, workload: Workload, window: Window) -> None:
 
 
 def target(maxima: Maxima, workload: Workload, window: Window) -> list[float]:
-    """Operations, read bytes and written bytes per second: the run's share of the median calibration."""
+    """Operations, read bytes and written bytes per second: the run's percentage of the median calibration."""
     found = sorted(maxima.get(key(window.disk, workload), []))
     if not found:
         raise JoulelabError("the maximum for its load level could not be calibrated")

@@ -11,7 +11,7 @@ from typing import Any
 
 from .._model.errors import JoulelabError
 from .._model.experiment import Details, Factors
-from .base import DISK_LINK, Demand, Launch, Measured, Outcome, Place, WorkloadError
+from .base import DISK_LINK, Demand, Exit, Launch, Place, RunFigures, WorkloadError
 
 DEFAULTS: Factors = {}
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z][a-z0-9_]*)\}")
@@ -55,14 +55,14 @@ def launch(factors: Factors, details: Details, place: Place) -> Launch:
     return Launch(fill_in(details["argv"], {**factors, "directory": os.path.realpath(place.work / DISK_LINK)}))
 
 
-def read(_factors: Factors, _details: Details, outcome: Outcome) -> Measured:
+def read(_factors: Factors, _details: Details, outcome: Exit) -> RunFigures:
     lines = outcome.output.strip().splitlines()
     if outcome.exit_status:
         raise JoulelabError(f"the command ended with status {outcome.exit_status}: {' '.join(lines[-3:])[-300:]}")
     try:
         report = json.loads(next(line for line in reversed(lines) if line.startswith("{")))
         latency = {key: _number(value) for key, value in report.get("latency_us", {}).items()}
-        fields: Measured = {"operations": round(_number(report["operations"])), "latency_us": latency}
+        fields: RunFigures = {"operations": round(_number(report["operations"])), "latency_us": latency}
         if "bytes" in report:
             fields["bytes"] = round(_number(report["bytes"]))
         start, seconds = outcome.released_at, outcome.exited_at - outcome.released_at

@@ -10,7 +10,7 @@ from .._model import units
 from .._model.errors import JoulelabError
 from .._model.experiment import Details, Factors
 from . import fio_output, intervals, pace, steady
-from .base import DISK_LINK, Demand, Launch, Measured, Outcome, Place, WorkloadError
+from .base import DISK_LINK, Demand, Exit, Launch, Place, RunFigures, WorkloadError
 from .pace import Options
 
 GATE = ". ./gate"
@@ -47,7 +47,7 @@ def options(factors: Factors) -> Options:
         total = factors.get("total_iops") or factors["total_rate_bytes_per_s"] / pace.all_sizes(job).mean
         # fio turns a rate into Poisson arrivals by the smallest size of a request.
         size = "least" if job.get("rate_process") == "poisson" else "mean"
-        each = [pace.shares(job).get(way, 0) * getattr(pace.sizes(job, way), size) for way in (0, 1)]
+        each = [pace.fractions(job).get(way, 0) * getattr(pace.sizes(job, way), size) for way in (0, 1)]
         job["rate"] = ",".join(str(max(1, round(total / factors.get("numjobs", 1) * part))) for part in each)
     return job
 
@@ -63,16 +63,16 @@ def _option(name: str, value: Any) -> tuple[str, str]:
 
 
 def fill_options(job: Options) -> tuple[str, ...]:
-    """So that what is read compresses as well as what is written."""
+    """fio's options for laying out files, so that what is read compresses as well as what is written."""
     return tuple(f"--{name}={job[name]}" for name in COMPRESSIBLE if name in job)
 
 
-def write_share(factors: Factors) -> float:
-    return pace.write_share(options(factors))
+def write_fraction(factors: Factors) -> float:
+    return pace.write_fraction(options(factors))
 
 
 def doubts(factors: Factors) -> list[str]:
-    if not factors.keys() & {"rate_bytes_per_s", "rate_iops"} or "traces" in factors:
+    if not factors.keys() & {"rate_bytes_per_s", "rate_iops"}:
         return []
     total = "total_iops" if "rate_iops" in factors else "total_rate"
     return [f"{doubt}. For one rate over all of its requests, use {total}." for doubt in pace.doubts(options(factors))]
@@ -139,7 +139,7 @@ def demand(factors: Factors, files: dict[str, int], bytes_per_job: int) -> Deman
     job, jobs = options(factors), factors.get("numjobs", 1)
     operations, allowed = int(bytes_per_job / pace.all_sizes(job).mean), sum(pace.limits(job).values())
     thinking_s = operations * factors.get("thinktime_s", 0) / factors.get("thinktime_blocks", 1)
-    needs = Demand(files, None, None, pace.write_share(job), programs=["fio"])
+    needs = Demand(files, None, None, pace.write_fraction(job), programs=["fio"])
     runtime_s = factors.get("runtime_s", math.inf)
     add_writes(needs, job, jobs, math.inf if factors.get("time_based") else bytes_per_job, runtime_s)
     needs.fill_options = fill_options(job)
@@ -155,7 +155,7 @@ def add_writes(needs: Demand, job: Options, clones: int, amount: float, runtime_
     """Counts the writes of a job whose clones each move `amount` bytes, unless `runtime_s` ends them sooner."""
     if rate := clones * pace.limits(job).get(1, 0):
         needs.write_bytes_per_s += rate
-        written = min(clones * amount * pace.write_share(job), rate * runtime_s)
+        written = min(clones * amount * pace.write_fraction(job), rate * runtime_s)
         if written == math.inf:
             needs.unpaced_s = max(needs.unpaced_s, runtime_s)
         else:
@@ -163,7 +163,7 @@ def add_writes(needs: Demand, job: Options, clones: int, amount: float, runtime_
 
 
 def launch(factors: Factors, place: Place, jobs: list[dict[str, Any]]) -> Launch:
-    """The user's keys hold for all, and each of `jobs` is one concurrent process."""
+    """Writes the job file. The user's keys hold for all, and each of `jobs` is one concurrent process."""
     # Without refill_buffers fio writes one buffer over and over, and whatever compresses moves a fraction of it.
     shared = {"refill_buffers": "1", **options(factors), **_FIXED}
     shared.update(ALLOCATING if factors.get("allocate") else OVERWRITING)
@@ -171,7 +171,7 @@ def launch(factors: Factors, place: Place, jobs: list[dict[str, Any]]) -> Launch
         shared["rate"] = ",".join(str(max(1, round(rate / len(jobs)))) for rate in place.rate_bytes_per_s)
     sections = [{**shared, **{key: str(value) for key, value in job.items()}} for job in jobs]
     # Percentiles over reads and writes together need the histograms, which are large.
-    return start(factors, place, sections, histograms="traces" in factors or 0 < write_share(factors) < 1)
+    return start(factors, place, sections, histograms="traces" in factors or 0 < write_fraction(factors) < 1)
 
 
 def start(factors: Factors, place: Place, jobs: list[Options], histograms: bool) -> Launch:
@@ -189,7 +189,7 @@ def start(factors: Factors, place: Place, jobs: list[Options], histograms: bool)
 
 
 def text(jobs: list[Options]) -> str:
-    """The sections have our names, since fio puts a job's name into paths and into the gate's command."""
+    """A job file. Its sections have our names, since fio puts them into paths and into the gate's command."""
     lines = []
     for index, job in enumerate(jobs):
         lines += [f"[job{index}]", *(f"{key}={value}" for key, value in job.items())]
@@ -204,14 +204,14 @@ def test_file(name: str) -> str:
     return f"{DISK_LINK}/{name}"
 
 
-def read(factors: Factors, _details: Details, outcome: Outcome) -> Measured:
+def read(factors: Factors, _details: Details, outcome: Exit) -> RunFigures:
     report = report_of(outcome)
     if factors.get("time_based") and report.bytes and not outcome.at_write_limit:
         require_whole_runtime(report.seconds, factors["runtime_s"])
     return measured(factors, report, outcome, report.seconds)
 
 
-def report_of(outcome: Outcome) -> fio_output.Report:
+def report_of(outcome: Exit) -> fio_output.Report:
     complaint = " ".join(outcome.output.partition("\n{")[0].split())[:300] if outcome.output[:1] != "{" else ""
     try:
         report = fio_output.parse_json(outcome.output)[0]
@@ -227,7 +227,7 @@ def require_whole_runtime(seconds: float, runtime_s: float) -> None:
         raise JoulelabError(f"fio ended after {seconds:g} s of {runtime_s:g} s")
 
 
-def measured(factors: Factors, report: fio_output.Report, outcome: Outcome, seconds: float) -> Measured:
+def measured(factors: Factors, report: fio_output.Report, outcome: Exit, seconds: float) -> RunFigures:
     ramp_s = factors.get("ramp_time_s", 0)
     if ramp_s and ramp_s + seconds > outcome.exited_at - outcome.released_at + 0.1:
         # With a rate, fio 3.33 ends at `runtime` even inside the ramp, and reports that as the run.

@@ -21,7 +21,7 @@ _PAGE_CACHE_ENGINES = re.compile(r"p?v?sync2?|(lib|posix|solaris|windows)?aio|io
 
 
 @dataclass
-class Job:
+class JobEntry:
     """One entry of a report. Under group_reporting it has the first job's name and start, and the last's options."""
 
     name: str
@@ -44,7 +44,7 @@ class Report:
     name: str  # the first job's
     host: str | None  # in client/server output
     jobs: int
-    entries: list[Job]
+    entries: list[JobEntry]
     bytes: int  # read and written; a trim moves no data
     read_bytes: int | None  # None under unified_rw_reporting
     write_bytes: int | None
@@ -113,7 +113,7 @@ def from_document(document: FioDocument, messages: str) -> list[Report]:
 
 
 def _global_options(document: FioDocument, host: str | None) -> dict[str, str]:
-    """From 3.39 on, the output of several servers has a list of them, each with its host's name."""
+    """One host's global options. From 3.39 on, the output of several servers has a list of them."""
     listed = document.get("global options", {})
     if isinstance(listed, list):
         listed = next((options for options in listed if options.get("hostname") == host), {})
@@ -121,7 +121,7 @@ def _global_options(document: FioDocument, host: str | None) -> dict[str, str]:
 
 
 def _concurrent(jobs: list[FioJob], shared: dict[str, str]) -> list[list[FioJob]]:
-    """`stonewall` waits for the jobs before it, while `new_group` only reports apart from them."""
+    """Groups the jobs that ran together. `stonewall` waits for earlier ones; `new_group` only reports apart."""
     groups: list[list[FioJob]] = []
     for _number, members in itertools.groupby(sorted(jobs, key=lambda job: job["groupid"]), lambda job: job["groupid"]):
         group = list(members)
@@ -170,11 +170,11 @@ def _report(jobs: list[FioJob], shared: dict[str, str], document: FioDocument, m
     )
 
 
-def _entry(job: FioJob, shared: dict[str, str]) -> Job:
+def _entry(job: FioJob, shared: dict[str, str]) -> JobEntry:
     own = {key: str(value) for key, value in job.get("job options", {}).items()}
     no_work = FioPart(runtime=0, io_bytes=0, total_ios=0)
     read, write = job.get("read", no_work), job.get("write", no_work)
-    return Job(
+    return JobEntry(
         name=str(job["jobname"]),
         options={**shared, **own},
         own_options=own,
@@ -192,7 +192,7 @@ def _entry(job: FioJob, shared: dict[str, str]) -> Job:
 
 
 def _flushed(jobs: list[FioJob], options: list[dict[str, str]]) -> bool | None:
-    """One job that leaves its writes in the page cache is enough to spoil the group's figure."""
+    """Whether the writes were flushed. One job that leaves them in the page cache spoils the group's figure."""
     writers = [(job, own) for job, own in zip(jobs, options) if _writes(job, own)]
     answers = {_job_flushed(job, own) for job, own in writers or zip(jobs, options)}
     return False if writers and False in answers else True if answers == {True} else None
@@ -219,13 +219,13 @@ def _job_flushed(job: FioJob, options: dict[str, str]) -> bool | None:
 
 
 def _count(jobs: list[FioJob], options: list[dict[str, str]]) -> int:
-    """Under group_reporting one entry stands for all of a job's clones."""
+    """Counts the jobs. Under group_reporting one entry stands for all of a job's clones."""
     clones = options[0].get("numjobs", "1")
     return max(len(jobs), int(clones) if clones.isdigit() else 1)
 
 
 def _bytes(part: FioPart) -> int:
-    """io_bytes held KiB until io_kbytes was added."""
+    """The bytes moved. io_bytes held KiB until io_kbytes was added."""
     return int(part["io_bytes"]) * (1 if "io_kbytes" in part else 1024)
 
 
@@ -246,7 +246,7 @@ def _error(jobs: list[FioJob], messages: str) -> str | None:
 
 
 def latency_of(outputs: list[str]) -> dict[str, float]:
-    """Over all requests of several runs of fio. Empty unless each output is fio's JSON."""
+    """The latencies over all requests of several runs of fio. Empty unless each output is fio's JSON."""
     try:
         jobs = [job for output in outputs for job in documents(output)[-1][0]["jobs"]]
     except (JoulelabError, KeyError):
@@ -265,11 +265,11 @@ def _latency(parts: list[FioPart]) -> dict[str, float]:
         found["mean"] = sum(mean * weight for mean, weight in zip(means, weights)) / sum(weights)
     curves = [_distribution(part) for part in parts]
     for percent in (50, 95, 99):
-        if parts and all(exact or percent in shares for _values, shares, exact in curves):
-            # The least latency that the share of all requests is known not to exceed. Averaging percentiles is wrong.
-            for value in sorted({value for values, _shares, _exact in curves for value in values}):
-                below = [([0.0, *shares])[bisect.bisect_right(values, value)] for values, shares, _exact in curves]
-                if sum(share * weight for share, weight in zip(below, weights)) >= percent * sum(weights) - 1e-6:
+        if parts and all(exact or percent in percents for _values, percents, exact in curves):
+            # The least latency that so many requests are known not to exceed. Averaging percentiles is wrong.
+            for value in sorted({value for values, _percents, _exact in curves for value in values}):
+                below = [([0.0, *percents])[bisect.bisect_right(values, value)] for values, percents, _exact in curves]
+                if sum(pct * weight for pct, weight in zip(below, weights)) >= percent * sum(weights) - 1e-6:
                     found[f"p{percent}"] = value
                     break
     return found
@@ -283,15 +283,15 @@ def _distribution(part: FioPart) -> tuple[list[float], list[float], bool]:
             values, counts = zip(*sorted((int(value) / per_us, count) for value, count in table["bins"].items()))
             total = sum(counts)
             return list(values), [100 * count / total for count in itertools.accumulate(counts)], True
-        points = sorted((float(share), value / per_us) for share, value in table.get("percentile", {}).items())
+        points = sorted((float(pct), value / per_us) for pct, value in table.get("percentile", {}).items())
         points = [point for point in points if point[0]]
-        if any(value for _share, value in points):
-            return [value for _share, value in points], [share for share, _value in points], False
+        if any(value for _pct, value in points):
+            return [value for _pct, value in points], [pct for pct, _value in points], False
     return [], [], False
 
 
 def _device(disks: list[FioDisk]) -> dict[str, int]:
-    """A RAID or mapped device is listed along with its members, which saw the same requests."""
+    """Adds up the disks' counters. A RAID or mapped device's members saw the same requests, and are left out."""
     disks = [disk for disk in disks if "aggr_util" in disk or re.match(r"dm-|md\d", disk["name"])] or disks
     found = {}
     for kind in ("read", "write") if disks else ():

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from .._model.errors import JoulelabError
 from .._model.experiment import Details, Factors
 from . import fio_job, fio_output, pace, steady
-from .base import DISK_LINK, FRESH, Demand, Launch, Measured, Outcome, Place, WorkloadError
+from .base import DISK_LINK, FRESH, Demand, Exit, Launch, Place, RunFigures, WorkloadError
 from .pace import Options
 
 DEFAULTS: Factors = {}
@@ -22,7 +22,9 @@ _EARLY_ENDS = ("exitall", "steadystate", "latency_target", "number_ios")
 
 def asks_for_new_files(job: Options) -> bool:
     wanted = any(pace.is_on(job, name) for name in ("create_on_open", "file_append", "unlink_each_loop"))
-    return pace.read_share(job) < 1 and (wanted or job.get("overwrite") == "0" or job.get("fallocate") in ("none", "0"))
+    return pace.read_fraction(job) < 1 and (
+        wanted or job.get("overwrite") == "0" or job.get("fallocate") in ("none", "0")
+    )
 
 
 def _is_fresh(factors: Factors, details: Details) -> bool:
@@ -39,8 +41,8 @@ def lengths(job: Options) -> dict[str, int]:
         if "filesize" in job:
             length = max(map(int, job["filesize"].split("-")))
         else:
-            share, left = divmod(int(job.get("size", 0)), len(names))
-            length = share + (pace.all_sizes(job).most if left else 0) + int(job.get("offset", 0))
+            each, left = divmod(int(job.get("size", 0)), len(names))
+            length = each + (pace.all_sizes(job).most if left else 0) + int(job.get("offset", 0))
             length += clone * int(job.get("offset_increment", 0))
         found.update(dict.fromkeys(names, length))
     return found
@@ -62,7 +64,7 @@ def files(jobs: list[Options]) -> dict[str, int]:
 
 
 def _prefix(jobs: list[Options]) -> str:
-    """Groups share their files only if these have the same sizes, and get the same kind of data."""
+    """A prefix for file names. Groups get the same one if their files have the same sizes and kind of data."""
     data = sorted({item for job in jobs for item in job.items() if item[0] in (*_OWN_DATA, *fio_job.COMPRESSIBLE)})
     return hashlib.sha256(json.dumps([files(jobs), data], sort_keys=True).encode()).hexdigest()[:8] + "-"
 
@@ -117,14 +119,14 @@ def _demand(group: str, fresh: bool) -> Demand:
             needs.bytes, needs.operations = (needs.bytes or 0) + round(moved), (needs.operations or 0) + round(requests)
         fio_job.add_writes(needs, job, clones, amount, runtime_s)
         needs.least_s, needs.most_s = max(needs.least_s, delay_s + least_s), max(needs.most_s, delay_s + runtime_s)
-        needs.write_share += pace.write_share(job) / len(jobs)
+        needs.write_fraction += pace.write_fraction(job) / len(jobs)
     if not fresh:
         prefix = _prefix(jobs)
         needs.files = {prefix + name: length for name, length in files(jobs).items()}
         needs.fill_options = fio_job.fill_options(jobs[0])
         return needs
     needs.folder, needs.new_bytes = FRESH, sum(files(jobs + writers).values())
-    laid_out = [job for job in jobs if pace.read_share(job) or pace.is_on(job, "overwrite")]
+    laid_out = [job for job in jobs if pace.read_fraction(job) or pace.is_on(job, "overwrite")]
     needs.set_up_bytes = sum(files(laid_out + writers).values())
     needs.set_up = partial(_write_first, writers) if writers else None
     return needs
@@ -153,13 +155,13 @@ def launch(factors: Factors, details: Details, place: Place) -> Launch:
             section["exec_prerun"] += f" && sleep {pace.seconds(job, 'startdelay'):f}"
         if not fresh:
             section.update(fio_job.OVERWRITING)
-        elif factors.get("allocate") and not pace.read_share(job):
+        elif factors.get("allocate") and not pace.read_fraction(job):
             section.update(fio_job.ALLOCATING)
         sections.append(section)
     return fio_job.start(factors, place, sections, histograms=True)
 
 
-def read(factors: Factors, details: Details, outcome: Outcome) -> Measured:
+def read(factors: Factors, details: Details, outcome: Exit) -> RunFigures:
     report, jobs = fio_job.report_of(outcome), details["jobs"]
     by_job = [[entry for entry in report.entries if entry.name == f"job{index}"] for index in range(len(jobs))]
     if [len(entries) for entries in by_job] != [int(job.get("numjobs", 1)) for job in jobs]:
@@ -175,7 +177,7 @@ def read(factors: Factors, details: Details, outcome: Outcome) -> Measured:
     return {**fio_job.measured(factors, report, outcome, seconds), "notes": notes}
 
 
-def _departures(job: Options, entries: list[fio_output.Job]) -> list[str | None]:
+def _departures(job: Options, entries: list[fio_output.JobEntry]) -> list[str | None]:
     done = pace.Done(
         sum(entry.seconds for entry in entries) / len(entries),
         sum(entry.read_bytes + entry.write_bytes for entry in entries),
@@ -186,8 +188,8 @@ def _departures(job: Options, entries: list[fio_output.Job]) -> list[str | None]
         return []
     key = next((name for name in ("rate", "rate_iops") if name in job), None)
     apart = "," in job.get(key or "", "")
-    found = [pace.mix_departure(pace.read_share(job), done)] if "rwmixread" in job or not apart else []
-    rates = [int(pace.by_direction(job[key])[direction] or 0) for direction in pace.shares(job)] if key else [0]
+    found = [pace.mix_departure(pace.read_fraction(job), done)] if "rwmixread" in job or not apart else []
+    rates = [int(pace.by_direction(job[key])[direction] or 0) for direction in pace.fractions(job)] if key else [0]
     if all(rates):
         asked = len(entries) * (sum(rates) if apart else rates[0])
         found.append(pace.rate_departure(asked, key == "rate", done, len(entries), pace.is_random(job)))

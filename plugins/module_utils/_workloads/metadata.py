@@ -10,7 +10,7 @@ from .._model import units
 from .._model.errors import JoulelabError
 from .._model.experiment import Details, Factors
 from . import command, small_files
-from .base import DISK_LINK, FRESH, Demand, Launch, Measured, Outcome, Place, WorkloadError
+from .base import DISK_LINK, FRESH, Demand, Exit, Launch, Place, RunFigures, WorkloadError
 
 DEFAULTS: Factors = {"filesize": "4k"}
 _PROGRAM = "small-files.py"
@@ -49,7 +49,7 @@ def _argv(stage: str, factors: Factors, place: Place) -> list[str]:
     return [sys.executable, "-I", _PROGRAM, stage, factors["metadata"], DISK_LINK, *map(str, amounts)]
 
 
-def read(factors: Factors, details: Details, outcome: Outcome) -> Measured:
+def read(factors: Factors, details: Details, outcome: Exit) -> RunFigures:
     if outcome.exit_status:
         raise JoulelabError(outcome.output.strip().rpartition("\n")[2][:300] or f"exit status {outcome.exit_status}")
     return command.read(factors, details, outcome)

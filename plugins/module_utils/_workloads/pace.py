@@ -36,69 +36,69 @@ def seconds(job: Options, name: str) -> float:
 
 
 def by_direction(text: str) -> tuple[str, str]:
-    """For reads and for writes. A value with no comma after it holds for both, and a blank is the default."""
+    """Splits a value into those for reads and writes. With no comma it holds for both; a blank is the default."""
     parts = text.split(",")
     return parts[0], parts[min(1, len(parts) - 1)]
 
 
 def split(text: str) -> list[tuple[int, float]]:
-    """One direction of bssplit: each size and its percentage. Blank ones share what is left."""
+    """One direction of bssplit: each size and its percentage. Blank ones divide what is left."""
     entries = [entry.partition("/")[::2] for entry in text.split(":")]
-    left = 100 - sum(int(share) for _size, share in entries if share)
-    blanks = sum(not share for _size, share in entries)
-    return [(int(size), int(share) if share else left / blanks) for size, share in entries]
+    left = 100 - sum(int(percent) for _size, percent in entries if percent)
+    blanks = sum(not percent for _size, percent in entries)
+    return [(int(size), int(percent) if percent else left / blanks) for size, percent in entries]
 
 
 def sizes(job: Options, direction: int) -> Sizes:
-    """`direction` is 0 for reads and 1 for writes."""
+    """The sizes of the requests. `direction` is 0 for reads and 1 for writes."""
     if text := by_direction(job.get("bssplit", ""))[direction]:
-        shares = dict(split(text))
-        return Sizes(min(shares), sum(size * share for size, share in split(text)) / 100, max(shares))
+        percents = dict(split(text))
+        return Sizes(min(percents), sum(size * percent for size, percent in split(text)) / 100, max(percents))
     text = by_direction(job.get("bsrange", ""))[direction] or by_direction(job.get("bs", ""))[direction] or "4096"
     ends = [int(end) for end in text.split("-")]
     return Sizes(min(ends), sum(ends) / len(ends), max(ends))
 
 
-def read_share(job: Options) -> float:
-    """Of the requests."""
+def read_fraction(job: Options) -> float:
+    """The fraction of the requests that are reads."""
     pattern = job.get("rw", "read").partition(":")[0]
     if pattern in ("rw", "readwrite", "randrw"):
         return int(job.get("rwmixread", 50)) / 100
     return float(pattern.endswith("read"))
 
 
-def shares(job: Options) -> dict[int, float]:
-    """By direction, for those that the job has."""
-    reads = read_share(job)
-    return {direction: share for direction, share in enumerate((reads, 1 - reads)) if share}
+def fractions(job: Options) -> dict[int, float]:
+    """The fraction of the requests in each direction that the job has."""
+    reads = read_fraction(job)
+    return {direction: fraction for direction, fraction in enumerate((reads, 1 - reads)) if fraction}
 
 
 def all_sizes(job: Options) -> Sizes:
-    parts = [(sizes(job, direction), share) for direction, share in shares(job).items()]
-    mean = sum(part.mean * share for part, share in parts)
-    return Sizes(min(part.least for part, _share in parts), mean, max(part.most for part, _share in parts))
+    parts = [(sizes(job, direction), fraction) for direction, fraction in fractions(job).items()]
+    mean = sum(part.mean * fraction for part, fraction in parts)
+    return Sizes(min(part.least for part, _fraction in parts), mean, max(part.most for part, _fraction in parts))
 
 
 def limits(job: Options) -> dict[int, float]:
     """By direction, the bytes per second that fio allows one process. It counts rate_iops in the smallest requests."""
     found = {}
-    for direction in shares(job):
+    for direction in fractions(job):
         rate, iops = (int(by_direction(job.get(name, ""))[direction] or 0) for name in ("rate", "rate_iops"))
         found[direction] = rate or iops * sizes(job, direction).least or math.inf
     return found
 
 
-def write_share(job: Options) -> float:
-    """Of the bytes. Where both directions are held to a rate, the rates set the mix."""
+def write_fraction(job: Options) -> float:
+    """The fraction of the bytes that are written. Where both directions are held to a rate, the rates set the mix."""
     parts = limits(job)
     if math.inf in parts.values():
-        parts = {direction: share * sizes(job, direction).mean for direction, share in shares(job).items()}
+        parts = {direction: fraction * sizes(job, direction).mean for direction, fraction in fractions(job).items()}
     return parts.get(1, 0) / sum(parts.values())
 
 
 def doubts(job: Options) -> Iterator[str]:
     """Where fio will not do what these options seem to say."""
-    allowed, reads = limits(job), read_share(job)
+    allowed, reads = limits(job), read_fraction(job)
     key = next((name for name in ("rate", "rate_iops") if name in job), None)
     if key and len(allowed) == 2 and math.inf not in allowed.values():
         each = [allowed[direction] / sizes(job, direction).mean for direction in (0, 1)]
@@ -112,14 +112,14 @@ def doubts(job: Options) -> Iterator[str]:
 
 
 def mix_departure(asked: float, done: Done) -> str | None:
-    """`asked` is the share of reads."""
-    share = done.read_operations / done.operations
+    """Says how the fraction of reads differs from the one asked for, if it does."""
+    fraction = done.read_operations / done.operations
     slack = max(_MIX_SLACK, _DEVIATIONS * math.sqrt(asked * (1 - asked) / done.operations))
-    return f"{share:.0%} of the requests were reads, not {asked:.0%}" if abs(share - asked) > slack else None
+    return f"{fraction:.0%} of the requests were reads, not {asked:.0%}" if abs(fraction - asked) > slack else None
 
 
 def rate_departure(asked: float, in_bytes: bool, done: Done, jobs: int, random: bool) -> str | None:
-    """`asked` is per second, of all the jobs. `random` if the requests' sizes or spacing are drawn."""
+    """Says how the rate of all jobs differs from the one asked for. `random` if sizes or spacing are drawn."""
     rate = (done.bytes if in_bytes else done.operations) / done.seconds
     # Each job's first request in each direction does not wait.
     slack = _RATE_SLACK + 2 * jobs / done.operations + random * _DEVIATIONS / math.sqrt(done.operations)

@@ -34,7 +34,7 @@ def check(factors: Factors, _details: Details) -> None:
         if factors["fragment_bytes"] % 4096 or factors["size_bytes"] % (factors["fragment_bytes"] or 1):
             raise WorkloadError("fragment", "this must be a multiple of 4k that divides size, or 0 for one piece.")
     if "verify" in factors:
-        if fio_job.write_share(factors) or factors.keys() & {"nrfiles", "fragment_bytes"}:
+        if fio_job.write_fraction(factors) or factors.keys() & {"nrfiles", "fragment_bytes"}:
             raise WorkloadError("verify", "verify is for reading one whole file. Remove writes, nrfiles and fragment.")
         if factors.get("time_based") or "loops" in factors or factors.get("steady"):
             raise WorkloadError("verify", "fio may then read the file only once. Remove time_based, loops and steady.")
@@ -42,7 +42,7 @@ def check(factors: Factors, _details: Details) -> None:
             raise WorkloadError(
                 "verify", "each request has a checksum, so bs must be a multiple of 4k that divides size."
             )
-    fio_job.check(factors, fio_job.write_share(factors) > 0)
+    fio_job.check(factors, fio_job.write_fraction(factors) > 0)
 
 
 def _check_allocation(factors: Factors) -> None:
@@ -63,7 +63,7 @@ def _ends(factors: Factors) -> list[int]:
 
 
 def _lengths(factors: Factors) -> list[int]:
-    """Of one job's files. fio takes a file as it finds it, if its size is within `filesize`."""
+    """The lengths of one job's files. fio takes a file as it finds it, if its size is within `filesize`."""
     count = factors.get("nrfiles", 1)
     if "filesize" not in factors:
         return [factors["size_bytes"] // count] * count
@@ -114,6 +114,6 @@ def data_name(factors: Factors, job: int) -> str:
 
 
 def _data(factors: Factors) -> str:
-    """Data that compresses gets files of its own, which no other workload reads."""
+    """A suffix for file names, so that data that compresses gets files which no other workload reads."""
     job = fio_job.options(factors)
     return "".join(f"-{job.get(name, 0)}" for name in fio_job.COMPRESSIBLE) if fio_job.fill_options(job) else ""

@@ -30,14 +30,14 @@ DISK_WRITE_BYTES_PER_S = 600 * 2**20  # more than SATA carries, so only faster d
 
 def demand(workload: Workload) -> Demand:
     needs = KINDS[workload.kind].demand(workload.factors, workload.details)
-    if needs.write_share and needs.folder != FRESH and not workload.factors.get("refill_buffers", True):
+    if needs.write_fraction and needs.folder != FRESH and not workload.factors.get("refill_buffers", True):
         needs.folder = REPETITIVE
         needs.files = {f"{REPETITIVE}/{name}": size for name, size in needs.files.items()}
     return needs
 
 
 def expected_s(workload: Workload) -> float:
-    """The likely length of a run, with its ramp and padding. A warm-up and chores are not part of it."""
+    """The likely length of a run, with its ramp and padding. Warm-up, setup and teardown are not part of it."""
     factors = workload.factors
     seconds = _seconds(workload, TYPICAL_BYTES_PER_S, _TYPICAL_OPERATIONS_PER_S)
     return factors.get("ramp_time_s", 0) + max(seconds, factors.get("window_s", 0))
@@ -62,7 +62,7 @@ def write_speed(workload: Workload) -> float:
 
 def _run_bytes(workload: Workload) -> float:
     needs = demand(workload)
-    ramp_s = workload.factors.get("ramp_time_s", 0) if needs.write_share else 0
+    ramp_s = workload.factors.get("ramp_time_s", 0) if needs.write_fraction else 0
     return needs.written_bytes + (needs.unpaced_s + ramp_s) * write_speed(workload)
 
 
@@ -103,7 +103,9 @@ def timeout_s(workload: Workload) -> float:
     if "timeout_s" in factors:
         return factors["timeout_s"]
     seconds = _seconds(workload, _SLOWEST_BYTES_PER_S, _SLOWEST_OPERATIONS_PER_S) or _UNKNOWN_COMMAND_S
-    flush_s = sum(needs.files.values()) / _SLOWEST_BYTES_PER_S if needs.write_share and not factors.get("direct") else 0
+    flush_s = (
+        sum(needs.files.values()) / _SLOWEST_BYTES_PER_S if needs.write_fraction and not factors.get("direct") else 0
+    )
     flush_s += needs.new_bytes / _SLOWEST_BYTES_PER_S
     return factors.get("ramp_time_s", 0) + 1.5 * seconds + flush_s + 60
 

@@ -23,8 +23,8 @@ def check(factors: Factors, details: Details) -> None:
 
 
 def demand(_factors: Factors, details: Details) -> Demand:
-    share = details["write_bytes"] / details["bytes"]
-    needs = Demand(details["files"], details["bytes"], details["operations"], share, details["waits_s"], ["fio"])
+    fraction = details["write_bytes"] / details["bytes"]
+    needs = Demand(details["files"], details["bytes"], details["operations"], fraction, details["waits_s"], ["fio"])
     needs.written_bytes = details["write_bytes"]
     return needs
 

@@ -36,7 +36,7 @@ def _work(operation: str, directory: str, job: int, count: int, size: int) -> No
 
 
 def _fork(operation: str, directory: str, job: int, count: int, size: int, start: tuple[int, int]) -> int:
-    """The child begins when the pipe `start` is closed."""
+    """Forks one job, which begins when the pipe `start` is closed. Returns its process id."""
     if child := os.fork():
         return child
     try:

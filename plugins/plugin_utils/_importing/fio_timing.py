@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._model import units
 from ...module_utils._model.errors import JoulelabError
-from ...module_utils._workloads.fio_output import Job, Report
+from ...module_utils._workloads.fio_output import JobEntry, Report
 from .table import folded
 
 _REPORT_LAG_S = 0.02  # between the end of the I/O and the report's time stamp
@@ -26,7 +26,7 @@ class Timing:
 
 @dataclass(eq=False)
 class _TimedJob:
-    job: Job
+    job: JobEntry
     group: int
     stonewall: bool
     seconds: float
@@ -65,19 +65,19 @@ def of(reports: list[Report], ramp_s: float) -> list[Timing]:
     return timings
 
 
-def verifies(job: Job) -> bool:
+def verifies(job: JobEntry) -> bool:
     """Whether its reads are those of a verify pass. Text has no options: there, a writing job that read verified."""
     writes_only = re.match(r"(rand)?write", folded(job.options.get("rw", job.options.get("readwrite"))))
     asked = any(job.options.get(key, "0") != "0" for key in ("verify", "verify_pattern")) or not job.elapsed_s
     return bool(job.read_bytes and (writes_only and asked if job.options else job.read_bytes == job.write_bytes))
 
 
-def clones(job: Job) -> int:
+def clones(job: JobEntry) -> int:
     stated = job.options.get("numjobs", "1")
     return max(int(stated), 1) if re.fullmatch(r"\d{1,9}", stated) else 1
 
 
-def has_hidden_jobs(job: Job) -> bool:
+def has_hidden_jobs(job: JobEntry) -> bool:
     """Whether group_reporting has merged other sections of the job file into this entry."""
     if job.options.get("group_reporting", "0") != "0":
         return least_jobs(job) > clones(job)
@@ -85,11 +85,11 @@ def has_hidden_jobs(job: Job) -> bool:
     return bool(job.options) and job.summed_s > (clones(job) + 0.25) * _own_seconds(job) + 0.5
 
 
-def least_jobs(job: Job) -> int:
+def least_jobs(job: JobEntry) -> int:
     return math.ceil(job.summed_s / seconds - 0.05) if (seconds := _own_seconds(job)) else 0
 
 
-def _own_seconds(job: Job) -> float:
+def _own_seconds(job: JobEntry) -> float:
     """Returns a job's working time with its verify pass, which follows the writes unless verify_backlog is set."""
     alongside = abs(job.read_s - job.write_s) <= 0.02 + 0.002 * job.seconds
     if job.summed_s:
@@ -109,7 +109,7 @@ def _tasks(report: Report, number: int, ramp_s: float) -> list[_TimedJob]:
     return tasks
 
 
-def _option_seconds(job: Job, name: str, default: float) -> float:
+def _option_seconds(job: JobEntry, name: str, default: float) -> float:
     """Returns an option's seconds, or NaN for a range, from which fio draws at random."""
     try:
         return units.duration(re.sub("sec$", "s", job.options[name].lower())) if name in job.options else default

@@ -177,7 +177,7 @@ def _take_size(job: _FileJob, known: dict[str, int]) -> Iterator[str]:
 
 
 def _faults(job: _FileJob, allocate: bool, affinity: bool) -> Iterator[str]:
-    options, writes = job.options, pace.read_share(job.options) < 1
+    options, writes = job.options, pace.read_fraction(job.options) < 1
     for key in options.keys() & fio_options.OF_ENGINES.keys():
         if options.get("ioengine") not in fio_options.OF_ENGINES[key]:
             if job.lines[key] in job.section.lines:
@@ -197,7 +197,7 @@ def _faults(job: _FileJob, allocate: bool, affinity: bool) -> Iterator[str]:
     for key in options.keys() & _PINNING if affinity else ():
         yield job.says(key, "this would undo the experiment's 'affinity'. Remove one of them.")
     again = ["time_based"] * pace.is_on(options, "time_based") + ["loops"] * (int(options.get("loops", 1)) > 1)
-    for key in again if allocate and not pace.read_share(options) else ():
+    for key in again if allocate and not pace.read_fraction(options) else ():
         yield job.says(key, "fio would write blocks a second time, which allocates nothing. Remove this, or allocate.")
 
 
@@ -244,9 +244,9 @@ def _writers(members: list[_FileJob], earlier: list[_FileJob]) -> list[_FileJob]
     """Returns the jobs that wrote what a group verifies. Groups run in any order, so these run again first."""
     found: list[_FileJob] = []
     for job in filter(_verifies, members):
-        if pace.read_share(job.options) == 1 or pace.is_on(job.options, "verify_only"):
+        if pace.read_fraction(job.options) == 1 or pace.is_on(job.options, "verify_only"):
             own = job_file.lengths(job.options).keys()
-            writing = (each for each in reversed(earlier) if pace.read_share(each.options) < 1)
+            writing = (each for each in reversed(earlier) if pace.read_fraction(each.options) < 1)
             last = next((each for each in writing if own & job_file.lengths(each.options).keys()), None)
             if not last or not _verifies(last):
                 _refuse([job.says("verify", "no earlier group writes the checksums that this would check. Add one.")])

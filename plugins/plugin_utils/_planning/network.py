@@ -12,8 +12,7 @@ from ...module_utils._model.experiment import Experiment, NetworkUse, Share, Wor
 from ...module_utils._model.network import LOCAL, PATH, ROUTE, is_remote, summed_meters, without_route
 from ...module_utils._model.node import DiskFacts, Lab, NodeFacts
 from ...module_utils._model.plan import Plan
-from ...module_utils._targets.local_disk import files_needed, new_bytes
-from ...module_utils._targets.mounted import space_needed
+from ...module_utils._targets.local_disk import files_needed, new_bytes, space_needed
 from ...module_utils._targets.network import iscsi
 from ...module_utils._targets.network.registry import TRANSPORTS
 

@@ -97,7 +97,7 @@ def _shrink(workload: Workload) -> Workload:
     for key in factors.keys() & {"runtime_s", "window_s", "ramp_time_s"}:
         factors[key] = min(factors[key], _REST_S if key == "ramp_time_s" else _RUN_S)
     once = workload.kind == "traces" or "verify" in factors or (job and factors.get("allocate"))
-    if job and is_remote(factors) and pace.read_share(job) and not factors.keys() & {"load_percent", "steady"}:
+    if job and is_remote(factors) and pace.read_fraction(job) and not factors.keys() & {"load_percent", "steady"}:
         once, factors["time_based"] = True, False  # the server would answer a second pass from its memory
         factors.pop("ramp_time_s", None)
     if once:  # these cannot go round again

@@ -144,7 +144,7 @@ def _of_job_file(
             with document.at([*keys, "fio"]):
                 groups = job_files.groups(source, values, bool(ours.get("allocate")), affinity)
             jobs = [job for group in groups for job in group.details["jobs"]]
-            if ours.get("allocate") and all(map(pace.read_share, jobs)):
+            if ours.get("allocate") and all(map(pace.read_fraction, jobs)):
                 document.fail([*keys, "allocate"], "a new file has nothing to read, and no job only writes. Remove it.")
             own = {_column(document, name): value for name, value in theirs.items()}
             for group in groups:

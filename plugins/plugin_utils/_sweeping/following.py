@@ -14,8 +14,8 @@ from ...module_utils._model.job import Answer, Status
 from ...module_utils._model.maps import Columns
 from ...module_utils._model.meter import Meter
 from ...module_utils._model.units import show_duration
-from ...module_utils._runner.events import HEARTBEAT_S
 from ...module_utils._runner.reboots import LONGEST_S
+from ...module_utils._runner.recorder import HEARTBEAT_S
 from .._meters import health
 from .._meters.influx.database import Database, DatabaseError, quote
 from .._workspace import Workspace

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
-from ansible_collections.joulelab.storage.plugins.module_utils._runner import cli, legs, reboots
+from ansible_collections.joulelab.storage.plugins.module_utils._runner import boots, cli, reboots
 from ansible_collections.joulelab.storage.plugins.module_utils._runner.control import launch
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons
 from support.drives import put
@@ -84,8 +84,8 @@ def machine(make_node, memory, monkeypatch, wrap):
     monkeypatch.setattr(reboots, "_reboot", lambda _paths, _job: None)
     monkeypatch.setattr(reboots, "_boot_id", lambda: f"boot {len(made.boots)}")
     monkeypatch.setattr(reboots, "LONGEST_S", 10**9)
-    monkeypatch.setattr(legs, "_COMING_UP_S", 0)
-    monkeypatch.setattr(cli.Events, "start_heartbeat", lambda _self: None)
+    monkeypatch.setattr(boots, "_COMING_UP_S", 0)
+    monkeypatch.setattr(cli.Recorder, "start_heartbeat", lambda _self: None)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)}
     yield made
     node.home.pid.unlink(missing_ok=True)  # it would name this process

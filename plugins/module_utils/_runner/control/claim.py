@@ -1,4 +1,4 @@
-"""Who holds a node. A live runner always does; before and after it, a claim in memory speaks for its controller."""
+"""Who holds a node. A live runner always does; before and after it, its controller holds a claim in memory."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _ENDING_S = 90
 
 
 def running(paths: RunnerPaths) -> bool:
-    """Also in the middle of a reboot that the sweep has asked for."""
+    """Whether a sweep runs here, also in the middle of a reboot that it has asked for."""
     if not (paths.memory / "lock").exists():
         return bool(reboots.under_way(paths))
     # A runner without a pid file is past its last step, and about to let go.
@@ -63,7 +63,7 @@ def recover(paths: RunnerPaths) -> bool:
 
 
 def holder(paths: RunnerPaths, request: Request, is_running: bool) -> Claim | None:
-    """Whoever stands in the way of this request."""
+    """Returns the claim of another sweep or controller, if one blocks this request."""
     claim = read_if_there(paths.claim)
     if is_running:
         status = reboots.status(paths)
@@ -87,7 +87,7 @@ def give_up(paths: RunnerPaths, request: Request) -> None:
 
 
 def tell_to_stop(paths: RunnerPaths, request: Request) -> None:
-    """Between two batches there is no runner to stop, so the claim keeps the word."""
+    """Stores the stop request in the claim, since there is no runner to stop between two batches."""
     claim = read_if_there(paths.claim)
     if claim and request["sweep"] in ("", claim["sweep"]):
         files.write_json(paths.claim, {**claim, "told_to_stop": True})

@@ -73,7 +73,7 @@ def start(paths: RunnerPaths, payload: bytes, options: dict[str, Any]) -> None:
 
 
 def _keep_session(paths: RunnerPaths) -> None:
-    """Ten seconds after a user's last process, systemd clears up after the login, which would fall into a window."""
+    """Keeps the login's session open while the runner lives, or systemd would clear it up inside a window."""
     streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     with suppress(FileNotFoundError):
         subprocess.Popen(["flock", "--shared", paths.memory / "lock", "true"], start_new_session=True, **streams)

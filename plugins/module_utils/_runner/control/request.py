@@ -1,15 +1,19 @@
-"""One login's business with the runner."""
+"""Answers the controller's requests: to claim the node, start or stop its runner, and fetch its results."""
 
 from __future__ import annotations
 
 import base64
+import shutil
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from ..._model.errors import JoulelabError
 from ..._model.job import Answer, Request
+from ..._system import archive
 from .. import reboots
 from ..paths import RunnerPaths, read_if_there
-from . import claim, evidence, launch
+from . import claim, launch
 
 
 def serve(request: Request) -> Answer:
@@ -54,18 +58,46 @@ def _act(paths: RunnerPaths, request: Request, running: bool) -> Answer:
         claim.recover(paths)
         answer = {**_answer(paths, request, running=bool(reboots.under_way(paths))), "changed": True}
     elif state == "fetched":
-        answer["archive"] = base64.b64encode(evidence.pack(paths, request["sweep"])).decode()
+        answer["archive"] = base64.b64encode(_pack_results(paths, request["sweep"])).decode()
     elif state == "released":
-        evidence.forget(paths, request["sweep"], request["collected"])
+        _delete_results(paths, request["sweep"], request["collected"])
         if not running:
             claim.give_up(paths, request)
-            evidence.tidy(paths)
+            _tidy(paths)
     return answer
 
 
 def _answer(paths: RunnerPaths, request: Request, running: bool) -> Answer:
-    return {
-        "running": running,
-        "held_by": claim.holder(paths, request, running),
-        "status": reboots.status(paths),
-    }
+    return Answer(running=running, held_by=claim.holder(paths, request, running), status=reboots.status(paths))
+
+
+def _pack_results(paths: RunnerPaths, sweep: str) -> bytes:
+    """Packs a sweep's journals, outputs and spool."""
+    found: dict[str, bytes] = {}
+    for base in paths.sweep_dirs(sweep):
+        for path in base.glob("*/**/*"):
+            with suppress(FileNotFoundError, IsADirectoryError):  # a live runner moves files to disk
+                name, content = str(path.relative_to(base)), path.read_bytes()
+                if len(content) >= len(found.get(name, b"")):  # a full disk leaves the longer copy in memory
+                    found[name] = content
+    return archive.pack(found)
+
+
+def _delete_results(paths: RunnerPaths, sweep: str, attempts: list[int]) -> None:
+    for base in paths.sweep_dirs(sweep):
+        for attempt in attempts:
+            shutil.rmtree(base / f"{attempt:03}", ignore_errors=True)
+        _remove_if_empty(base, base.parent)
+
+
+def _tidy(paths: RunnerPaths) -> None:
+    """Leave nothing in memory, unless it holds data or somebody's claim."""
+    if not paths.claim.exists() and not (paths.memory / "sweeps").exists():
+        shutil.rmtree(paths.memory, ignore_errors=True)
+        _remove_if_empty(paths.runtime, *([paths.runtime.parent] if paths.share else []))
+
+
+def _remove_if_empty(*directories: Path) -> None:
+    for directory in directories:
+        with suppress(OSError):
+            directory.rmdir()

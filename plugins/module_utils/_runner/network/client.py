@@ -7,141 +7,159 @@ import select
 import threading
 import time
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Callable
 
 from ..._model.errors import JoulelabError
 from ..._model.job import Job
 from ..._model.network import Address, Wiring
-from .. import peers, reboots
-from ..events import Events
-from ..logbook import Logbook
+from ..._model.plan import Step
+from ..._targets.local_disk import Mounted
+from ..._targets.network import iscsi
+from .. import reboots, wire
 from ..paths import RunnerPaths
-from . import wire
-from .load import Load
-
-_CLOCK_EVERY_S = 600
+from ..recorder import CLOCK_EVERY_S, Recorder
+from ..run import Host
+from . import leftovers
+from .client_run import ClientRun
 
 
 class HungError(JoulelabError):
     pass
 
 
-class Client:
-    def __init__(self, paths: RunnerPaths, job: Job, wiring: Wiring, logbook: Logbook, events: Events) -> None:
-        self._job, self._wiring, self._logbook, self._events = job, wiring, logbook, events
-        self._load = Load(paths, job, wiring, logbook)
-        self._lines: list[wire.Line] = []
-        self._awaited = dict.fromkeys(wiring["callers"], time.monotonic() + peers.GATHER_S + self._rebooting_s)
+class ClientRunner:
+    def __init__(self, paths: RunnerPaths, job: Job, wiring: Wiring, recorder: Recorder) -> None:
+        self._paths, self._job, self._wiring, self._recorder = paths, job, wiring, recorder
+        self._host = Host(paths, Path(job.sysfs), rest_s=0)  # the caller keeps the rests
+        self._disks: dict[tuple, Mounted] = {}
+        self._run: ClientRun | None = None
+        self._callers: list[wire.Peer] = []
+        self._wait_s = wire.CONNECT_S + reboots.allowance_s(job)
+        self._awaited = dict.fromkeys(wiring["callers"], time.monotonic() + self._wait_s)
         self._faults: list[str] = []
-        self._clock_read_at = float("-inf")
-
-    @property
-    def _rebooting_s(self) -> float:
-        return 2 * reboots.LONGEST_S if self._job.boots else 0
 
     def run(self, address: Address) -> None:
-        wiring = self._wiring
+        token, patience_s = self._wiring["token"], self._wiring["patience_s"]
         with wire.listen(address) as server:
-            self._events.publish(kind="client", done=0, failed=0, total=0, remaining_s=0)
-            self._read_clock()
-            while self._lines or self._awaited:
-                ready = select.select([server, *(line.socket for line in self._lines)], [], [], 5)[0]
-                for line in [line for line in self._lines if line.socket in ready]:
-                    self._serve(line)
-                if server in ready and (
-                    new := wire.accept(server, [*self._awaited], wiring["token"], wiring["patience_s"])
-                ):
+            self._recorder.publish(kind="client", done=0, failed=0, total=0, remaining_s=0)
+            self._add_clock(0)
+            while self._callers or self._awaited:
+                ready = select.select([server, *(caller.socket for caller in self._callers)], [], [], 5)[0]
+                for caller in [caller for caller in self._callers if caller.socket in ready]:
+                    self._serve(caller)
+                if server in ready and (new := wire.accept(server, [*self._awaited], token, patience_s)):
                     del self._awaited[new.name]
-                    self._lines.append(new)
+                    self._callers.append(new)
                 for name in [name for name, until in self._awaited.items() if until < time.monotonic()]:
                     del self._awaited[name]
                     self._faults.append(f"{name} did not call")
-        self._read_clock(anyway=True)
+        self._add_clock(0)
         if self._faults:
             raise JoulelabError("; ".join(self._faults))
 
-    def _serve(self, line: wire.Line) -> None:
+    def _serve(self, caller: wire.Peer) -> None:
         try:
-            request = line.receive()
-            verb = request.pop("verb")
-            if verb == "bye":
-                self._hang_up(line)
-                if request["for_now"]:
-                    self._awaited[line.name] = time.monotonic() + peers.GATHER_S + self._rebooting_s
-            else:
-                line.send(**({"result": time.time()} if verb == "time" else self._reply(line, verb, request)))
+            request = caller.receive()
+            if request["verb"] != "bye":
+                caller.send(**({"result": time.time()} if request["verb"] == "time" else self._reply(caller, request)))
+                return
+            if request["for_now"]:
+                self._awaited[caller.name] = time.monotonic() + self._wait_s
         except wire.LostError as error:
             self._faults.append(str(error))
-            self._hang_up(line)
-            if self._load.is_for(line.name):
-                self._load.abandon()
+            if self._run and self._run.server.name == caller.name:
+                caller.socket.close()  # first, as unmounting by force may take long
+                self._abandon()
+        self._callers.remove(caller)
+        caller.socket.close()
 
-    def _reply(self, line: wire.Line, verb: str, request: Any) -> dict[str, object]:
-        load = self._load
-        verbs: tuple[Callable[..., object], ...] = (load.hello, load.prepare, load.warm_up, load.pause, load.go)
-        actions = {action.__name__: action for action in verbs}
+    def _reply(self, caller: wire.Peer, request: Any) -> dict[str, object]:
         try:
-            if verb == "prepare":
-                self._read_clock()
-            return {"result": self._watched(line, lambda: actions.get(verb, load.finish)(line, **request))}
+            if request["verb"] == "prepare":
+                self._add_clock(CLOCK_EVERY_S)
+            return {"result": self._watched(caller, partial(self._act, caller, request))}
         except wire.LostError:
             raise
         except (JoulelabError, OSError) as error:
             if isinstance(error, HungError):
-                self._watched(line, load.abandon)
+                self._watched(caller, self._abandon)
             return {"error": str(error), "hung": isinstance(error, HungError)}
 
-    def _watched(self, line: wire.Line, action: Callable[[], object]) -> object:
-        """Whatever touches the mount runs in a thread, which is left behind if the mount stops answering."""
-        work, probe, patience_s = _Task(action), None, self._wiring["patience_s"]
-        while not (ready := select.select([work.fileno(), line.socket.fileno()], [], [], patience_s / 4)[0]):
-            line.send()
-            if probe and not probe.done and probe.age_s > patience_s:
-                raise HungError(f"the mount did not answer for {patience_s:g} s")
-            if (not probe or probe.done) and (path := self._load.to_probe()):
-                probe = _Task(lambda: os.statvfs(path))
-        if work.fileno() not in ready:  # a caller says nothing while it waits, so it has gone
-            raise wire.LostError(f"lost contact with {line.name}")
-        return work.result()
+    def _act(self, caller: wire.Peer, request: Any) -> object:
+        verb, run, result = request["verb"], self._run, None
+        if verb == "hello":
+            return iscsi.initiator()
+        if verb == "prepare":
+            step = Step(*request["step"])
+            run = self._run = ClientRun(self._host, self._job, caller, step, request["factors"], request["rate"])
+            result = run.mount(self._paths, self._wiring, request["source"], self._disks)
+            run.prepare(meanwhile=None)
+        elif verb == "finish":
+            if run:
+                run.close()
+            leftovers.detach(self._paths)
+            self._run = None
+            self._recorder.persist()
+        elif not run:
+            raise JoulelabError("the run was given up")
+        elif verb == "warm_up":
+            run.warming.enter_context(run.warmed_up())
+        elif verb == "pause":
+            run.warming.close()
+        else:
+            report = run.go(request["at"])
+            if self._wiring["metered"]:
+                self._recorder.add(report["window"])
+            return report
+        return result
 
-    def _hang_up(self, line: wire.Line) -> None:
-        self._lines.remove(line)
-        line.socket.close()
+    def _abandon(self) -> None:
+        """Ends the run by force. The mount goes first, as the workload may wait for it where no signal reaches."""
+        if self._run:
+            self._run.given_up = True
+        self._run = None
+        with suppress(JoulelabError):  # it is tried again when the sweep ends, and fails it then
+            leftovers.detach(self._paths, dead=True)
+        self._host.processes.end()
 
-    def _read_clock(self, anyway: bool = False) -> None:
-        if self._wiring["metered"] and (anyway or time.monotonic() - self._clock_read_at > _CLOCK_EVERY_S):
-            self._clock_read_at = time.monotonic()
-            self._logbook.add_clock(self._job.node, self._job.clock_url)
+    def _watched(self, caller: wire.Peer, action: Callable[[], object]) -> object:
+        """Runs what touches the mount in a thread, which is left behind if the mount stops answering."""
+        work, probe, patience_s = _Worker(action), None, self._wiring["patience_s"]
+        while not (ready := select.select([work.ended.fileno(), caller.socket.fileno()], [], [], patience_s / 4)[0]):
+            caller.send()
+            if probe and probe.is_alive():
+                if time.monotonic() - probe.began > patience_s:
+                    raise HungError(f"the mount did not answer for {patience_s:g} s")
+            elif (run := self._run) and run.directory and time.monotonic() > run.quiet_until:
+                probe = _Worker(partial(os.statvfs, run.directory))
+        if work.ended.fileno() not in ready:  # a caller says nothing while it waits, so it has gone
+            raise wire.LostError(f"lost contact with {caller.name}")
+        if work.error:
+            raise work.error
+        return work.result
+
+    def _add_clock(self, unless_within_s: float) -> None:
+        if self._wiring["metered"]:
+            self._recorder.add_clock(unless_within_s)
 
 
-class _Task:
-    """A function in a thread of its own. select() sees when it has ended."""
+class _Worker(threading.Thread):
+    """Runs a function at once. select() finds `ended` readable when it has returned or raised."""
+
+    result: object = None
+    error: BaseException | None = None
 
     def __init__(self, action: Callable[[], object]) -> None:
-        self._began, self.done = time.monotonic(), False
-        self._result: object = None
-        self._error: BaseException | None = None
-        reading, writing = os.pipe()
-        self._end = os.fdopen(reading, "rb")
-        threading.Thread(target=self._run, args=(action, writing), daemon=True).start()
+        super().__init__(daemon=True)
+        reading, self._writing = os.pipe()
+        self._action, self.began, self.ended = action, time.monotonic(), os.fdopen(reading, "rb")
+        self.start()
 
-    def _run(self, action: Callable[[], object], writing: int) -> None:
+    def run(self) -> None:
         try:
-            self._result = action()
-        except BaseException as error:  # result() raises it
-            self._error = error
-        self.done = True
-        with suppress(OSError):
-            os.close(writing)
-
-    def fileno(self) -> int:
-        return self._end.fileno()
-
-    @property
-    def age_s(self) -> float:
-        return time.monotonic() - self._began
-
-    def result(self) -> object:
-        if self._error:
-            raise self._error
-        return self._result
+            self.result = self._action()
+        except BaseException as error:  # the waiting thread raises it
+            self.error = error
+        os.close(self._writing)

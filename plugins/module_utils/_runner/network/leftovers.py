@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from ..._model.errors import JoulelabError
-from ..._system import command, files, scratch
+from ..._system import command, files, processes, scratch
 from ..._targets.network import mounting
 from ..._targets.network.base import Attachment, Export
 from ..._targets.network.registry import TRANSPORTS
@@ -25,7 +25,7 @@ class Visited(TypedDict):
 
 
 def export(paths: RunnerPaths, what: Export, directory: Path) -> None:
-    """Through a bind mount, so that no server has to be told the user's own path, or let into its parents."""
+    """Exports through a bind mount, so that no server has to be told the user's own path, or let into its parents."""
     files.write_json(paths.export, what, 0o600)
     Path(what["directory"]).mkdir(exist_ok=True)
     command.run("mount", "--bind", "-o", "nosuid,nodev", directory, what["directory"])
@@ -62,7 +62,7 @@ def note_visit(paths: RunnerPaths, visited: Visited) -> None:
 
 
 def clear(paths: RunnerPaths) -> None:
-    """A share that is away keeps its files, and is tried again next time."""
+    """Undoes all that is noted. A share that is away keeps its files, and is tried again next time."""
     withdraw(paths)
     detach(paths, dead=True)
     left = [visited for visited in read_if_there(paths.visited) or [] if not _remove(paths, visited)]
@@ -80,6 +80,6 @@ def _remove(paths: RunnerPaths, visited: Visited) -> bool:
         else:
             mounting.users_mount(os.path.dirname(visited["scratch"]), _REMOVAL_S)
         directory = Path(visited["scratch"])
-        removed = not scratch.is_ours(directory) or mounting.within(_REMOVAL_S, *scratch.removal(directory))
+        removed = not scratch.is_ours(directory) or processes.succeeds_within(_REMOVAL_S, *scratch.removal(directory))
     detach(paths, dead=not removed)
     return removed

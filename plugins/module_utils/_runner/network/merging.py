@@ -1,40 +1,31 @@
-"""The clients' and the servers' parts of a run, as one window on the conductor's clock."""
+"""The clients' and the servers' parts of a run, as one window on the coordinator's clock."""
 
 from __future__ import annotations
 
 import json
 from statistics import fmean
-from typing import NamedTuple
 
 from ..._bundle import journal
 from ..._model.network import Traffic
 from ..._model.window import WarmUp, Window
 from ..._workloads import fio_output
-from .load import Done
-from .witness import Seen
+from ..wire import Offset
+from .client_run import ClientReport
+from .server import ServerReport
 
 _SUMMED = ("bytes", "read_bytes", "write_bytes", "operations", "read_operations")
 
 
-class Offset(NamedTuple):
-    """A client's clock minus ours."""
-
-    seconds: float
-    error_s: float
-
-    @classmethod
-    def between(cls, before: tuple[float, float], after: tuple[float, float]) -> Offset:
-        return cls((before[0] + after[0]) / 2, max(before[1], after[1]) + abs(after[0] - before[0]) / 2)
-
-
-def add_clients(window: Window, reports: list[Done], offsets: list[Offset]) -> None:
-    """The window is the union of their I/O. Rates are never added up: each client may have had the link to itself."""
+def add_clients(window: Window, reports: list[ClientReport], before: list[Offset], after: list[Offset]) -> None:
+    """Makes the window the union of their I/O. Rates are never added up: each may have had the link to itself."""
     parts = [journal.window_from(report["window"]) for report in reports]
-    starts = [(part.start or 0) - offset.seconds for part, offset in zip(parts, offsets)]
+    offsets = [(first.seconds + last.seconds) / 2 for first, last in zip(before, after)]
+    errors = [max(a.error_s, b.error_s) + abs(b.seconds - a.seconds) / 2 for a, b in zip(before, after)]
+    starts = [(part.start or 0) - offset for part, offset in zip(parts, offsets)]
     window.start = min(starts)
-    window.end = max((part.end or 0) - offset.seconds for part, offset in zip(parts, offsets))
+    window.end = max((part.end or 0) - offset for part, offset in zip(parts, offsets))
     window.seconds = max(start + (part.seconds or 0) for start, part in zip(starts, parts)) - window.start
-    window.timing_error_s = max((part.timing_error_s or 0) + offset.error_s for part, offset in zip(parts, offsets))
+    window.timing_error_s = max((part.timing_error_s or 0) + error for part, error in zip(parts, errors))
     for name in _SUMMED:
         counts = [getattr(part, name) for part in parts]
         setattr(window, name, None if None in counts else sum(counts))
@@ -51,11 +42,11 @@ def add_clients(window: Window, reports: list[Done], offsets: list[Offset]) -> N
         )
     window.traffic = Traffic(clients=[report["part"] for report in reports], links={})
     for part, start, offset in zip(window.traffic["clients"], starts, offsets):
-        part.update({"late_s": start - window.start, "clock_offset_s": offset.seconds})
+        part.update({"late_s": start - window.start, "clock_offset_s": offset})
 
 
-def add_servers(window: Window, seen: dict[str, Seen]) -> None:
-    """Other processes' CPU time is not judged, since a server's own work for the clients would count as theirs."""
+def add_servers(window: Window, seen: dict[str, ServerReport]) -> None:
+    """Adds the servers' counters. Foreign CPU time is left out, as their work for the clients would count as that."""
     parts = {name: journal.window_from(each["window"]) for name, each in seen.items()}
     prefixes = {name: f"{name} " if len(seen) > 1 else "" for name in seen}
     window.cpu_busy_percent = {prefixes[n] + cpu: v for n, p in parts.items() for cpu, v in p.cpu_busy_percent.items()}
@@ -79,7 +70,7 @@ def add_servers(window: Window, seen: dict[str, Seen]) -> None:
         window.device = {key: count for key, count in window.device.items() if key.endswith("bytes")}
 
 
-def output(reports: list[Done]) -> bytes:
+def output(reports: list[ClientReport]) -> bytes:
     """Each client's own report, under its name."""
     found = {}
     for report in reports:

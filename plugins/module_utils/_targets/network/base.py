@@ -19,7 +19,7 @@ class Guest(TypedDict):
 
 
 class Export(TypedDict):
-    """It is saved before it is made, so that any later process can withdraw it."""
+    """A server's export. It is saved before it is made, so that any later process can withdraw it."""
 
     via: str
     directory: str  # holds only test files, and has a plain path
@@ -31,7 +31,7 @@ class Export(TypedDict):
 
 
 class Attachment(TypedDict):
-    """It is saved before it is made, so that any later process can undo it."""
+    """A client's mount. It is saved before it is made, so that any later process can undo it."""
 
     via: str
     source: str
@@ -52,7 +52,7 @@ class Transport(Protocol):
     def export(self, what: Export, /) -> None: ...
 
     def withdraw(self, what: Export, /) -> None:
-        """It may be called again, and after an export that was made in part."""
+        """Undoes export(), also a second time or after a partial one."""
 
     def source(self, what: Export, guest: Guest, /) -> tuple[str, int | None]:
         """What that client is to mount, and the port if it is not the usual one."""
@@ -60,11 +60,11 @@ class Transport(Protocol):
     def attach(self, what: Attachment, /) -> None: ...
 
     def detach(self, what: Attachment, /) -> None:
-        """After the file system is unmounted."""
+        """Undoes what is left of attach() once the file system is unmounted."""
 
 
 def derived(token: str, purpose: str) -> str:
-    """Server and clients work passwords out from the job's token, so that none crosses the network."""
+    """Derives a password or a name from the job's token, so that none has to cross the network."""
     return hmac.digest(token.encode(), f"derived {purpose}".encode(), "sha256").hex()[:16]
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..._bundle.bundle import file_name
 from ..._model.errors import JoulelabError
-from ..._system import command, files, sysfs
+from ..._system import command, files, processes, sysfs
 from . import mounting
 from .base import Attachment, Export, Guest, bracketed, derived, generated_login
 
@@ -112,7 +112,7 @@ def attach(what: Attachment) -> None:
 
 
 def _device(target: str) -> str:
-    """Found through the session with our target, and so never one of the client's own disks."""
+    """Finds the disk through the session with our target, so it is never one of the client's own."""
     deadline = time.monotonic() + _ARRIVAL_S
     while time.monotonic() < deadline:
         for session in Path("/sys/class/iscsi_session").iterdir():
@@ -126,7 +126,7 @@ def _device(target: str) -> str:
 
 def detach(what: Attachment) -> None:
     for action in ("--logout", "--op=delete"):
-        mounting.within(_ARRIVAL_S, *_argv(what), action)
+        processes.succeeds_within(_ARRIVAL_S, *_argv(what), action)
 
 
 def _argv(what: Attachment) -> list[str]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import subprocess
 from pathlib import Path
 
 from ..._model.errors import JoulelabError
 from ..._system import command, mounts
+from ..._system.processes import succeeds_within
 from .base import Attachment
 
 _MOUNT_S, _UNMOUNT_S = 90, 30
@@ -30,24 +30,13 @@ def mounted(mount_point: str) -> mounts.Mount | None:
 
 
 def unmount(mount_point: str, dead: bool) -> None:
-    """A dead mount is cut loose at once. Its requests are aborted, which frees whatever waits for them."""
+    """Unmounts, by force if it is dead or busy. That aborts its requests, and frees whatever waits for them."""
     if mounted(mount_point) and not dead:
-        within(_UNMOUNT_S, "umount", "--no-canonicalize", mount_point)
+        succeeds_within(_UNMOUNT_S, "umount", "--no-canonicalize", mount_point)
     if mounted(mount_point):
-        within(_UNMOUNT_S, "umount", "--no-canonicalize", "--internal-only", "--force", "--lazy", mount_point)
+        succeeds_within(_UNMOUNT_S, "umount", "--no-canonicalize", "--internal-only", "--force", "--lazy", mount_point)
     if mounted(mount_point):
         raise JoulelabError(f"{mount_point} cannot be unmounted")
-
-
-def within(seconds: float, *argv: str) -> bool:
-    """Whether it succeeded in time. A process that is stuck in the kernel is not waited for."""
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(argv, stdin=quiet, stdout=quiet, stderr=quiet)
-    try:
-        return process.wait(seconds) == 0
-    except subprocess.TimeoutExpired:
-        process.kill()
-        return False
 
 
 def users_mount(path: str, patience_s: float) -> mounts.Mount:
@@ -71,10 +60,6 @@ def _is_local(found: mounts.Mount) -> bool:
     return own or bool(found.device) or found.target == Path("/")
 
 
-def version(found: mounts.Mount) -> str | None:
-    """NFS and SMB both list the one that was negotiated."""
-    return next((word[len("vers=") :] for word in found.options.split(",") if word.startswith("vers=")), None)
-
-
-def server_address(found: mounts.Mount) -> str | None:
-    return next((word[len("addr=") :] for word in found.options.split(",") if word.startswith("addr=")), None)
+def option(found: mounts.Mount, name: str) -> str | None:
+    """The value of a mount option. NFS and SMB both list the negotiated version as vers, and the server as addr."""
+    return next((word[len(name) + 1 :] for word in found.options.split(",") if word.startswith(f"{name}=")), None)

@@ -94,7 +94,7 @@ def source(what: Export, guest: Guest) -> tuple[str, int | None]:
 
 
 def attach(what: Attachment) -> None:
-    """The password goes through a file in memory, since any user can read a command line."""
+    """Mounts it. The password goes through a file in memory, since any user can read a command line."""
     login, secret = what["login"], Path(f"{what['mount_point']}.login")
     if login:
         files.write_bytes(secret, f"username={login['username']}\npassword={login['password']}\n".encode(), 0o600)

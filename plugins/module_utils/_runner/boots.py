@@ -1,4 +1,4 @@
-"""A leg is the part of a job that lies in one boot. Each begins and ends with the node's other settings as found."""
+"""Takes a job's steps boot by boot. Each boot begins and ends with the node's other settings as found."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import dataclasses
 import os
 import time
 from contextlib import suppress
-from typing import Callable
+from itertools import chain
 
 from .._knobs import kernel_parameters
 from .._model.errors import JoulelabError
@@ -15,51 +15,47 @@ from .._model.node import DiskFacts
 from .._model.plan import Step
 from .._system import command, disk_identity, grub_once
 from . import original, reboots
-from .events import Events
-from .failures import Failures
-from .logbook import Logbook
 from .paths import RunnerPaths
-from .progress import Progress
+from .progress import Failures, StepCounter
 from .reboots import Bookmark
+from .recorder import Recorder
 from .sweep import Sweep
 
 _COMING_UP_S = 120  # for disks and Telegraf
 _QUIET_RESTS, _LONGEST_QUIET_S = 6, 60
 
 
-class Legs:
-    def __init__(self, paths: RunnerPaths, job: Job, logbook: Logbook, events: Events, mark: Bookmark) -> None:
-        self._paths, self._job, self._logbook, self._events, self._mark = paths, job, logbook, events, mark
+class Boots:
+    def __init__(self, paths: RunnerPaths, job: Job, recorder: Recorder, mark: Bookmark) -> None:
+        self._paths, self._job, self._recorder, self._mark = paths, job, recorder, mark
         starts = job.boots or [0]
         self._steps = [job.steps[start:end] for start, end in zip(starts, [*starts[1:], len(job.steps)])]
 
     def run(self, rebooted: bool) -> bool:
         """Returns whether all are done. If not, the next needs a reboot into level()."""
         job, mark, failures = self._job, self._mark, Failures()
-        progress = Progress(job, self._events, [step for leg in self._steps[mark.leg :] for step in leg], mark.status)
+        progress = StepCounter(job, self._recorder, list(chain(*self._steps[mark.leg :])), mark.status)
         failures.given_up.update(mark.given_up.items())
         job.maxima = mark.maxima
         while rebooted or not self._needs_a_boot():
             if rebooted:
                 self._come_up(failures)
-            leg = dataclasses.replace(job, steps=self._steps[mark.leg])
-            Sweep(self._paths, leg, self._logbook, progress, failures, mark.leg).run(
-                last=mark.leg + 1 == len(self._steps)
-            )
+            part, last = dataclasses.replace(job, steps=self._steps[mark.leg]), mark.leg + 1 == len(self._steps)
+            Sweep(self._paths, part, self._recorder, progress, failures, mark.leg).run(last)
             mark.leg, rebooted = mark.leg + 1, False
             mark.given_up = {disk: why for disk, why in failures.given_up.items() if disk}
-            if mark.leg == len(self._steps):
+            if last:
                 return True
             original.restore(self._paths)
         return False
 
     def level(self) -> str | None:
-        """None in another node's turn."""
+        """The kernel parameters of the next boot. None in another node's turn."""
         own: list[Step] = [s for s in self._steps[self._mark.leg] if s.setting and s.belongs_to(self._job.node)]
         return self._job.settings[own[0].setting].values.get(kernel_parameters.KEY) if own else None
 
     def _needs_a_boot(self) -> bool:
-        """The level "" gets a fresh boot like the others, or it would be the only one on a long-running kernel."""
+        """Whether to reboot first. The level "" does too, or it would be the only one on a long-running kernel."""
         if not self._job.boots or self.level() in self._mark.unbootable:
             return False
         return self.level() is not None or kernel_parameters.is_on_trial(reboots.root(self._job))
@@ -75,7 +71,9 @@ class Legs:
             with suppress(JoulelabError):  # provisioning started it, and did not enable it; each run says if it is down
                 command.run("systemctl", "start", "nfs-server")
         used = {step.disk for step in job.steps if step.disk and step.belongs_to(job.node)}
-        _await(lambda: (self._paths.runtime / "events.sock").exists() and all(_found(job.disks[n]) for n in used))
+        deadline, telegraf = time.monotonic() + _COMING_UP_S, self._paths.runtime / "events.sock"
+        while not (telegraf.exists() and all(_found(job.disks[n]) for n in used)) and time.monotonic() < deadline:
+            time.sleep(1)
         for name, disk in list(job.disks.items()):
             job.disks[name] = _found(disk) or {**disk, "device": None, "kernel_name": None}
             if name in used and not _found(disk):
@@ -84,16 +82,10 @@ class Legs:
 
 
 def _found(disk: DiskFacts) -> DiskFacts | None:
-    """Under the names that it has in this boot."""
+    """Returns the disk under the names that it has in this boot, if it is there."""
     if not disk["kernel_name"]:
         return disk if os.path.isdir(disk["directory"]) else None
     found = disk_identity.found_again(disk)
     if found and not disk["uuid"]:
         found["device"] = f"/dev/{found['kernel_name']}"
     return found if not disk["uuid"] or os.path.ismount(disk["directory"]) else None
-
-
-def _await(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _COMING_UP_S
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(1)

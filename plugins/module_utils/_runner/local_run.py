@@ -1,11 +1,18 @@
-"""One window's work: made ready during the rest, then released and watched."""
+"""A run whose workload is a process on this machine: on a node's own disk, or on a client's mount.
+
+The workload starts during the rest, and waits at the gate: a pair of named pipes. So its start-up is not measured,
+nodes start together, and the window's start is known on any fio version.
+"""
 
 from __future__ import annotations
 
+import os
+import re
+import select
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -14,70 +21,73 @@ from .._model.experiment import Workload
 from .._model.units import show_bytes
 from .._model.window import WarmUp, Window
 from .._system.drives import Drives
-from .._system.processes import ProcessTree
+from .._targets.local_disk import LocalDisk
 from .._workloads import fio_job, intervals, pace, registry, steady
-from .._workloads.base import Measured, Outcome, Place
-from .gate import Gate, without_notices
-from .observation import Observation
+from .._workloads.base import Exit, Place, RunFigures
+from .counters import WindowCounters
+from .run import Host, TimeLimitError
 from .write_limit import WriteLimit
 
+_GATE_HOOK = "echo >ready; read -r go <go\n"  # sourced by each job's exec_prerun
 _FOR_MORE = "To let it write more, raise disk_write_speed in the experiment"
 
 
-class TimeLimitError(JoulelabError):
-    def __init__(self, limit_s: float, stuck: bool) -> None:
-        super().__init__(f"the workload did not end within {limit_s:g} s" + (" and cannot be killed" if stuck else ""))
-        self.stuck = stuck
-
-
-def idle(window: Window, seconds: float, sysfs: Path, drives: Drives | None) -> None:
-    observation, start = Observation(sysfs, drives), time.time()
-    time.sleep(seconds)
-    window.start, window.end, window.seconds = start, start + seconds, seconds
-    observation.close(window)
-
-
-class Execution:
-    def __init__(self, workload: Workload, place: Place, processes: ProcessTree, cpus: list[int] | None) -> None:
-        self._workload, self._place, self._processes, self._cpus = workload, place, processes, cpus
-        self._kind = registry.KINDS[workload.kind]
-        self._launch = self._kind.launch(workload.factors, workload.details, place)
-        self._limit_s = registry.timeout_s(workload)
+class LocalRun:
+    def __init__(self, host: Host, workload: Workload, window: Window, disk: LocalDisk | None, place: Place) -> None:
+        self._host, self._processes = host, host.processes
+        self._workload, self._window, self._disk, self._place = workload, window, disk, place
+        self._kind, self._limit_s = registry.KINDS[workload.kind], registry.timeout_s(workload)
         warm_up_bytes, self._most_bytes = registry.write_limits(workload)
-        self._warm_up_limit = WriteLimit(warm_up_bytes, processes.members)
-        self._gate = Gate(place.work)
+        self._warm_up_limit = WriteLimit(warm_up_bytes, host.processes.members)
         self._process: subprocess.Popen | None = None
         self._warm_up: WarmUp | None = None
         self._failure: JoulelabError | None = None
-        self._output = place.work / "output.txt"
-        self._output.write_bytes(b"")
+        self._output, self._pipes = place.work / "output.txt", ExitStack()
+        self.given_up = False  # set by another thread, while prepare() hangs on a mount
 
-    def make_ready(self, meanwhile: Callable[[], None] | None) -> None:
-        """fio sleeps through much of its start-up, which is time for other work."""
-        process = self._start() if self._launch.gated_processes else None
-        if meanwhile:
+    def prepare(self, meanwhile: Callable[[], None] | None) -> None:
+        host, workload, disk, wrote = self._host, self._workload, self._disk, False
+        if disk:
+            disk.lay_out(host.work)
+            wrote = host.set_up(workload, self._window, disk)
+            host.link_to(disk.prepare(workload, self._window))
+        if self.given_up:
+            raise JoulelabError("the run was given up")
+        self._launch = self._kind.launch(workload.factors, workload.details, self._place)
+        (host.work / "gate").write_text(_GATE_HOOK)
+        ready, self._go = self._pipe("ready"), self._pipe("go")
+        self._output.write_bytes(b"")
+        if self._launch.gated_processes:
+            self._process = self._start(self._launch.argv, self._output)
+        if meanwhile:  # fio sleeps through much of its start-up
             meanwhile()
-        if process:
-            self._gate.await_arrival(process, self._launch.gated_processes, max(self._limit_s, 60))
+        if self._process:
+            _await_gate(self._process, ready, self._launch.gated_processes, max(self._limit_s, 60))
+        if wrote:
+            host.begin_rest()
+        if disk:
+            disk.spin_down_for(workload)
+
+    def _pipe(self, name: str) -> int:
+        path = self._host.work / name
+        path.unlink(missing_ok=True)
+        os.mkfifo(path, 0o600)
+        return self._pipes.enter_context(path.open("r+b", 0)).fileno()  # both ends, so that opening never blocks
 
     @contextmanager
     def warmed_up(self) -> Iterator[None]:
-        """Under `steady`, runs the load until it is, and keeps it up while the caller waits for other hosts.
-
-        A failure is raised by release(), so that those hosts are still met.
-        """
         holding, began = None, time.monotonic()
         if self._launch.warms_up:
             output = self._place.work / "warm-up.txt"
             limit_s = self._limit_s + steady.setting(self._workload.factors, "steady_limit_s")
             try:
-                process = self._processes.start(fio_job.argv(steady.WARM_UP), self._place.work, output, self._cpus)
+                process = self._start(fio_job.argv(steady.WARM_UP), output)
                 self._warm_up_limit.watch(process)
                 self._wait(_waiter(process), limit_s, limit_s)
                 was_ended = bool(self._warm_up_limit.reached_at)
                 self._warm_up = steady.read(output, 0 if was_ended else process.returncode, time.monotonic() - began)
                 if not was_ended:
-                    holding = self._processes.start(fio_job.argv(steady.HOLD), self._place.work, output, self._cpus)
+                    holding = self._start(fio_job.argv(steady.HOLD), output)
                     self._warm_up_limit.watch(holding)
             except JoulelabError as error:
                 self._failure = error
@@ -90,8 +100,7 @@ class Execution:
                 self._failure = error
             self._warm_up["seconds"] = round(time.monotonic() - began, 3)
 
-    def release(self, window: Window, sysfs: Path, drives: Drives | None) -> None:
-        """Let it run to its end. Its figures go into the window."""
+    def release(self, window: Window, drives: Drives | None) -> None:
         if self._failure:
             raise self._failure
         factors = self._workload.factors
@@ -99,16 +108,16 @@ class Execution:
         limit = WriteLimit(self._most_bytes, lambda: pids)
         if self._process:
             limit.watch(self._process)
-        observation, released_at = Observation(sysfs, drives), time.time()
-        self._gate.open(self._launch.gated_processes)
-        process = self._process or self._start()
+        counters, released_at = WindowCounters(self._host.sysfs, drives), time.time()
+        os.write(self._go, b"\n" * self._launch.gated_processes)
+        process = self._process = self._process or self._start(self._launch.argv, self._output)
         waiter = _waiter(process)
         ramp_s = factors.get("ramp_time_s", 0)
         if ramp_s:
             waiter.join(ramp_s)
-            observation = Observation(sysfs, drives)
+            counters = WindowCounters(self._host.sysfs, drives)
         self._wait(waiter, self._limit_s - ramp_s, self._limit_s)
-        outcome = Outcome(self.output().decode(errors="replace"), process.returncode, released_at, time.time())
+        outcome = Exit(self.output().decode(errors="replace"), process.returncode, released_at, time.time())
         outcome.at_write_limit = bool(limit.reached_at)
         notes = self._at_write_limit(limit.reached_at - released_at) if limit.reached_at else []
         if self._warm_up_limit.reached_at:
@@ -118,7 +127,7 @@ class Execution:
         if "window_s" in factors:
             fields["notes"] += _pad(fields, factors["window_s"])
         vars(window).update(fields, warm_up=self._warm_up)
-        observation.close(window)
+        counters.close(window)
         if self._launch.logs_intervals:
             runtime_s = registry.demand(self._workload).least_s
             window.interval_bytes = intervals.read(self._place.work, runtime_s, fields["seconds"])
@@ -140,27 +149,37 @@ class Execution:
             raise TimeLimitError(limit_s, stuck=not self._processes.end())
 
     def output(self) -> bytes:
-        return without_notices(self._output.read_bytes())
+        """Returns it without fio's notices of the gate's hook, which would keep its report from being plain JSON."""
+        return re.sub(rb"job[0-9]+ : Saving output of prerun in \S+\n", b"", self._output.read_bytes())
 
     def close(self) -> None:
         if self._process:
             self._processes.end()
             self._process.poll()
-        self._gate.close()
+        self._pipes.close()
 
-    def _start(self) -> subprocess.Popen:
-        self._process = self._processes.start(self._launch.argv, self._place.work, self._output, self._cpus)
-        return self._process
+    def _start(self, argv: list[str], output: Path) -> subprocess.Popen:
+        return self._processes.start(argv, self._place.work, output, self._place.cpus)
+
+
+def _await_gate(process: subprocess.Popen, ready: int, count: int, timeout_s: float) -> None:
+    """Returns when that many processes wait at the gate, or when the workload has ended."""
+    deadline = time.monotonic() + timeout_s
+    while count and process.poll() is None:
+        if time.monotonic() > deadline:
+            raise JoulelabError(f"fio was not ready to start after {timeout_s:g} s")
+        if select.select([ready], [], [], 0.2)[0]:
+            count -= len(os.read(ready, count))
 
 
 def _waiter(process: subprocess.Popen) -> threading.Thread:
-    """Popen.wait polls when it is given a timeout. A thread can sleep through the whole window."""
+    """Waits for the process in a thread, since Popen.wait would poll through the window if given a timeout."""
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
     return waiter
 
 
-def _pad(fields: Measured, window_s: float) -> list[str]:
+def _pad(fields: RunFigures, window_s: float) -> list[str]:
     """Idles to the window's end. Returns notes."""
     fields["end"] = max(fields["end"], fields["start"] + window_s)
     time.sleep(min(window_s, max(0, fields["end"] - time.time())))

@@ -15,8 +15,8 @@ _CLOCK_STEP_S = 0.005
 _BLOCK_BYTES = 512
 
 
-class Observation:
-    """Opens when it is made."""
+class WindowCounters:
+    """Takes the first reading when it is made."""
 
     def __init__(self, sysfs: Path, drives: Drives | None) -> None:
         self._sysfs, self._drives, self._device = sysfs, drives, drives.measured if drives else None
@@ -28,7 +28,7 @@ class Observation:
         self._monotonic, self._wall = time.monotonic(), time.time()
 
     def close(self, window: Window) -> None:
-        """The workload must have been waited for, so that its CPU time counts as ours."""
+        """Puts the differences into the window. Wait for the workload first, so that its CPU time counts as ours."""
         elapsed_s = time.monotonic() - self._monotonic
         step_s = time.time() - self._wall - elapsed_s
         window.observed_khz, window.throttle_events = counters.between(self._frequency, counters.read(self._sysfs))

@@ -1,30 +1,40 @@
-"""One attempt's evidence. It gathers in memory, and goes to disk only when no window is open."""
+"""Records an attempt. The journal goes to disk only between windows, and progress is sent through Telegraf."""
 
 from __future__ import annotations
 
 import os
 import signal
+import socket
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from .._bundle import journal
-from .._influx import clock
+from .._influx import clock, line_protocol
 from .._model.errors import JoulelabError
+from .._model.job import Job, Status
 from .._model.window import JournalRecord
 from .._system import files
 from .paths import RunnerPaths, read_if_there
 
 JOURNAL = "journal.jsonl"
+HEARTBEAT_S = 5
+CLOCK_EVERY_S = 600
 # The files of an attempt that keep a spool, and each Telegraf's directory. The collector's is here if the node is that.
 _SPOOLS = {"spool.lp": ".", "collector.lp": "collector"}
 _FLUSH_S = 0.2
 
 
-class Logbook:
-    def __init__(self, paths: RunnerPaths, sweep: str, attempt: int) -> None:
-        self._paths = paths
-        self.memory, self.disk = (base / f"{attempt:03}" for base in paths.sweep_dirs(sweep))
+class Recorder:
+    def __init__(self, paths: RunnerPaths, job: Job, before: Status, **state: Any) -> None:
+        """`before` is the last event of an earlier runner of this job, whose counts go on."""
+        self._paths, self._job, self._guard = paths, job, threading.Lock()
+        counts = {key: value for key, value in before.items() if key in ("done", "failed", "total")}
+        self._state = {"sweep": job.sweep, "attempt": job.attempt, **state, **counts}
+        self._clock_read_at = float("-inf")
+        self.memory, self.disk = (base / f"{job.attempt:03}" for base in paths.sweep_dirs(job.sweep))
         (self.memory / "output").mkdir(parents=True, exist_ok=True)
         if (self.disk / JOURNAL).exists() and not (self.memory / JOURNAL).exists():  # after a reboot
             (self.memory / JOURNAL).write_bytes((self.disk / JOURNAL).read_bytes() + b"\n")
@@ -33,9 +43,12 @@ class Logbook:
         with (self.memory / JOURNAL).open("ab") as stream:
             stream.write(journal.encode(record))
 
-    def add_clock(self, host: str, url: str | None) -> None:
-        with suppress(JoulelabError):  # the summary warns where an offset is unknown
-            if url:
+    def add_clock(self, unless_within_s: float = 0) -> None:
+        """Journals how far our clock is from the database's, unless that was done within that time."""
+        host, url = self._job.node, self._job.clock_url
+        if url and time.monotonic() - self._clock_read_at >= unless_within_s:
+            self._clock_read_at = time.monotonic()
+            with suppress(JoulelabError):  # the summary warns where an offset is unknown
                 offset_s, error_s = clock.measure(url)
                 self.add(JournalRecord(type="clock", host=host, at=time.time(), offset_s=offset_s, error_s=error_s))
 
@@ -70,6 +83,30 @@ class Logbook:
                     os.kill(pid, signal.SIGUSR1)
                     time.sleep(_FLUSH_S)
 
+    def publish(self, **changes: Any) -> None:
+        """Sends an event. Each carries the whole state, so a lost one costs nothing."""
+        with self._guard:
+            self._state.update(changes)
+            with suppress(OSError):
+                files.write_json(self._paths.status, {**self._state, "node": self._job.node})
+            self._send()
+
+    def start_heartbeat(self) -> None:
+        threading.Thread(target=self._beat, daemon=True).start()
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(HEARTBEAT_S)
+            with self._guard:
+                self._send()
+
+    def _send(self) -> None:
+        # Without Telegraf the sweep goes on; the controller then asks over SSH.
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            sender.setblocking(False)
+            point = line_protocol.line("event", {"node": self._job.node}, self._state, time.time_ns())
+            sender.sendto(point.encode() + b"\n", str(self._paths.telegraf / "events.sock"))
+
     def _take_contacts(self) -> None:
         with suppress(FileNotFoundError):
             taken = self._paths.contacts.replace(self.memory / "contacts")
@@ -98,7 +135,7 @@ def _size(path: Path) -> int:
 
 
 def _append(path: Path, content: bytes, mode: str = "ab") -> None:
-    """Flushed at once, or the kernel would write it back in the middle of the next window."""
+    """Writes and flushes, or the kernel would write it back in the middle of the next window."""
     if not content and mode == "ab":
         return
     with path.open(mode, buffering=0) as stream:
