@@ -5,7 +5,7 @@ import numpy as np
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle import journal, plans
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
-from ansible_collections.joulelab.storage.plugins.module_utils._knobs.stints import Stints
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.costly import CostlyChanges
 from ansible_collections.joulelab.storage.plugins.module_utils._model.meter import Meter
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import completion, planning, state
@@ -56,14 +56,14 @@ class PretendLab:
         return completion.conclude(self.path)[1]
 
     def _run(self, plan, node, steps):
-        records, samples, stints = [], [], Stints(plan.attempt)
+        records, samples, costly = [], [], CostlyChanges(plan.attempt)
         kept = steps[: self.stop_after.get((node, plan.attempt))]
         for step in kept:
             setting = plan.settings[node][step.setting]
             work = {} if step.workload is None else plan.experiment.workloads[step.workload].factors
             window = Window(step.type, step.run, node, step.disk, work | setting.factors, step.repetition, plan.attempt)
-            stints.enter(setting, step.disk)
-            window.stints, window.seconds = stints.names(step.disk), work.get("runtime_s", plan.experiment.idle_s)
+            costly.enter(setting, step.disk)
+            window.stints, window.seconds = costly.names(step.disk), work.get("runtime_s", plan.experiment.idle_s)
             window.start, window.end = self.now, self.now + window.seconds
             self.now = window.end + 10
             if figures := self.behave(window):

@@ -45,7 +45,7 @@ class KernelParameters(Knob):
         root = site.sysfs.parent
         if os.geteuid() or not daemons.has_systemd() or (root / "run/systemd/container").exists():
             raise UnsupportedError("going on after a reboot takes root and systemd, outside a container")
-        if is_on_trial(root):
+        if is_one_time_boot(root):
             raise UnsupportedError("it is still in a boot that an earlier sweep tried; reboot it")
         grub_once.check(root, running(root))
         return {"current": ""}
@@ -84,17 +84,17 @@ def running(root: Path) -> str:
     return files.read_text(root / "proc/cmdline").strip()
 
 
-def trial_line(found: str, level: str) -> str:
+def one_time_line(found: str, level: str) -> str:
     """The mark tells this boot from one with another level, and comes last, where a line that is too long is cut."""
     return boot_parameters.edited(found, boot_parameters.Wanted([*level.split(), _PANIC, _mark(level)], []))
 
 
-def is_on_trial(root: Path) -> bool:
+def is_one_time_boot(root: Path) -> bool:
     return any(word.startswith(f"{_MARK}=") for word in boot_parameters.words(running(root)))
 
 
 def is_in_force(root: Path, level: str) -> bool:
-    return _mark(level) in boot_parameters.words(running(root)) or not (level or is_on_trial(root))
+    return _mark(level) in boot_parameters.words(running(root)) or not (level or is_one_time_boot(root))
 
 
 def _mark(level: str) -> str:

@@ -58,7 +58,7 @@ class Boots:
         """Whether to reboot first. The level "" does too, or it would be the only one on a long-running kernel."""
         if not self._job.boots or self.level() in self._mark.unbootable:
             return False
-        return self.level() is not None or kernel_parameters.is_on_trial(reboots.root(self._job))
+        return self.level() is not None or kernel_parameters.is_one_time_boot(reboots.root(self._job))
 
     def _come_up(self, failures: Failures) -> None:
         job, level = self._job, self.level()

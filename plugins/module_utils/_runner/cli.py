@@ -129,7 +129,7 @@ def _reboot_into_default_entry(
     """Reboots if the sweep's kernel parameters are in force, and says so. The sweep then ends after that boot."""
     grub_once.disarm(reboots.root(job))
     mark = reboots.bookmark(paths)
-    if not mark or not kernel_parameters.is_on_trial(reboots.root(job)):
+    if not mark or not kernel_parameters.is_one_time_boot(reboots.root(job)):
         return False
     if mark.is_last:
         raise JoulelabError("it still runs with those of the sweep. Reboot it.")

@@ -72,7 +72,7 @@ def leave(paths: RunnerPaths, job: Job, mark: Bookmark, recorder: Recorder, leve
     if not recorder.is_on_disk():
         raise JoulelabError(f"a reboot would lose results, since {paths.state} is full")
     if level is not None:
-        grub_once.arm(root(job), mark.found_line, kernel_parameters.trial_line(mark.found_line, level))
+        grub_once.arm(root(job), mark.found_line, kernel_parameters.one_time_line(mark.found_line, level))
     recorder.publish(kind="reboot")
     mark.status, mark.claim = status(paths), read_if_there(paths.claim)
     mark.asked_in, mark.asked_at = _boot_id(), time.monotonic()

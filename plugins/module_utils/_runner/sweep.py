@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Callable
 
 from .._bundle import journal
-from .._knobs.stints import Stints
+from .._knobs.costly import CostlyChanges
 from .._model.errors import JoulelabError
 from .._model.experiment import Factors, Workload
 from .._model.job import Job
@@ -46,7 +46,7 @@ class Sweep:
     ) -> None:
         self._paths, self._job, self._recorder = paths, job, recorder
         self._progress, self._failures = progress, failures
-        self._stints = Stints(f"{job.attempt}.{boot + 1}" if job.boots else job.attempt)
+        self._costly = CostlyChanges(f"{job.attempt}.{boot + 1}" if job.boots else job.attempt)
         self._host = Host(paths, Path(job.sysfs), job.rest_s)
         self._host.begin_rest(max(SETTLE_S, job.rest_s))
         self._is_share = bool(job.wiring and job.node in job.wiring["shares"])
@@ -210,11 +210,11 @@ class Sweep:
 
     def _apply(self, window: Window, setting: Setting, disk: LocalDisk | None) -> None:
         self._settings.apply(setting, window)
-        if self._stints.enter(setting, window.disk):
+        if self._costly.enter(setting, window.disk):
             if disk:
                 disk.lay_out(self._paths.work)
             self._host.begin_rest()
-        window.stints = self._stints.names(window.disk)
+        window.stints = self._costly.names(window.disk)
         fits_in_rest = self._host.rested_at - time.monotonic() > _CLOCK_NEEDS_S
         self._recorder.add_clock(unless_within_s=CLOCK_EVERY_S * (1 if fits_in_rest else 6))
         self._recorder.persist()

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...module_utils._knobs.base import COSTS
+from ...module_utils._knobs.costly import CostlyChanges, costly_values
 from ...module_utils._knobs.registry import KNOBS
-from ...module_utils._knobs.stints import Stints, costly_values
 from ...module_utils._model.experiment import Factors
 from ...module_utils._model.job import Maxima
 from ...module_utils._model.node import Lab
@@ -262,8 +262,8 @@ def _shuffled(
 
 def costly_changes(plan: Plan, group: Group, node: str) -> Counter[tuple[str, str | None]]:
     """Counts the node's remounts, formats and reboots in this attempt, with the last ones that restore it."""
-    stints, counted = Stints(plan.attempt), Counter[tuple[str, str | None]]()
+    costly, counted = CostlyChanges(plan.attempt), Counter[tuple[str, str | None]]()
     for step in group.steps:
         if step.setting and step.belongs_to(node):
-            counted.update(stints.enter(plan.settings[node][step.setting], step.disk))
+            counted.update(costly.enter(plan.settings[node][step.setting], step.disk))
     return counted + Counter(set(counted))

@@ -6,7 +6,7 @@ import json
 import secrets
 import shutil
 
-from ...module_utils._knobs import stints
+from ...module_utils._knobs import costly
 from ...module_utils._model.job import Job, Maxima, Meeting
 from ...module_utils._model.node import Lab
 from ...module_utils._model.plan import Plan, Setting
@@ -47,7 +47,7 @@ def write_all(
             settings=settings,
             workloads=experiment.workloads,
             steps=group.steps,
-            boots=stints.boots(plan, group),
+            boots=costly.boots(plan, group),
             maxima=maxima.get(node, {}),
             clock_url=network.influxdb_url if use or any(m.clock not in (None, node) for m in meters) else None,
             wiring=wirings.get(node),

@@ -2,7 +2,7 @@
 
 import time
 
-from ansible_collections.joulelab.storage.plugins.module_utils._knobs import stints
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs import costly
 from ansible_collections.joulelab.storage.plugins.module_utils._model.plan import Group, Plan, Setting, Step
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.following import Follower, Progress
 
@@ -10,7 +10,7 @@ from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.followi
 def boots(*turns_and_levels):
     settings = {f"={level}": Setting(values={"kernel_parameters": level}) for _turn, level in turns_and_levels}
     steps = [Step("run", 1, 1, turn, None, f"={level}", 0) for turn, level in turns_and_levels]
-    return stints.boots(Plan(None, settings={"a": settings, "b": settings}), Group(["a", "b"], None, [], steps=steps))
+    return costly.boots(Plan(None, settings={"a": settings, "b": settings}), Group(["a", "b"], None, [], steps=steps))
 
 
 def test_nodes_under_one_meter_part_wherever_either_reboots():

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from ansible_collections.joulelab.storage.plugins.module_utils._knobs.stints import Stints
+from ansible_collections.joulelab.storage.plugins.module_utils._knobs.costly import CostlyChanges
 from support.node import Node, lab_of, plan_for, write_experiment
 
 
@@ -22,8 +22,8 @@ def test_no_format_spans_two_passes(tmp_path, nodes, disks, filesystems):
     for seed in range(8):
         plan = plan_for(write_experiment(tmp_path, {"size": "1M"}, seed=seed, **keys), lab)
         for node in lab.nodes:
-            stints, rounds = Stints(1), defaultdict(list)
+            costly, rounds = CostlyChanges(1), defaultdict(list)
             for step in (step for step in plan.groups[0].steps if step.belongs_to(node)):
-                stints.enter(plan.settings[node][step.setting], step.disk)
-                rounds[stints.names(step.disk)["format"]].append(step.repetition)
+                costly.enter(plan.settings[node][step.setting], step.disk)
+                rounds[costly.names(step.disk)["format"]].append(step.repetition)
             assert sorted(rounds.values()) == sorted([[1, 2, 3], [4, 5, 6], [7, 8, 9]] * disks * len(filesystems))

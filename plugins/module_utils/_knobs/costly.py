@@ -1,4 +1,4 @@
-"""A stint is the time from one reboot, format or remount to the next."""
+"""Follows the reboots, formats and remounts that a sequence of settings takes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ def costly_values(setting: Setting, cost: str) -> ByKnob:
 
 
 def boots(plan: Plan, group: Group) -> list[int]:
-    """The steps before which one of the group's nodes reboots. All of them part and meet again there."""
+    """Returns the steps before which a node of the group reboots. All nodes disconnect and synchronise there."""
     starts, last, any_moves = [0], None, False
     for index, step in enumerate(group.steps):
         if step.setting:
@@ -25,7 +25,7 @@ def boots(plan: Plan, group: Group) -> list[int]:
     return starts if any_moves else []
 
 
-class Stints:
+class CostlyChanges:
     def __init__(self, attempt: int | str) -> None:
         self._attempt, self._count = attempt, 0
         self._now: dict[tuple[str, str | None], tuple[ByKnob, str]] = {}  # by cost and disk: values and name
@@ -43,7 +43,7 @@ class Stints:
         return [place for place in changes if place[0] != "remount" or ("format", disk) not in changes]
 
     def names(self, disk: str | None) -> dict[str, str]:
-        """As Window.stints. A remount leaves nothing behind that would tie runs together."""
+        """Names the present boot and format, for Window.stints. A remount does not correlate runs."""
         return {
             cost: name for (cost, at), (_values, name) in self._now.items() if at in (None, disk) and cost != "remount"
         }
