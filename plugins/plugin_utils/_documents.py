@@ -64,7 +64,7 @@ def likely(word: object, known: Iterable[object]) -> str:
 
 
 @dataclass
-class Document:
+class UserDocument:
     path: Path
     data: Any
     tree: yaml.Node | None = None
@@ -126,12 +126,12 @@ def encoding_of(path: Path) -> str:
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 
 
-def load(path: Path, schema: str | JsonSchema) -> Document:
+def load(path: Path, schema: str | JsonSchema) -> UserDocument:
     """Reads a YAML file and checks it against `schema`, which is a schema or the name of one in schemas/."""
     try:
         loader = _StrictLoader(read_bytes(path))
         tree = loader.get_single_node()
-        document = Document(path, tree and loader.construct_document(tree), tree)
+        document = UserDocument(path, tree and loader.construct_document(tree), tree)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         kind = "" if isinstance(error, _LimitError) else "this is not valid YAML: "
@@ -142,7 +142,7 @@ def load(path: Path, schema: str | JsonSchema) -> Document:
     return document
 
 
-def validate(document: Document, schema: str | JsonSchema) -> None:
+def validate(document: UserDocument, schema: str | JsonSchema) -> None:
     from jsonschema import Draft202012Validator
 
     errors = Draft202012Validator(schema_named(schema) if isinstance(schema, str) else schema).iter_errors(

@@ -14,7 +14,7 @@ ROUTE = ("via", "client_hosts", "protocol_version", "client_mount_options")
 CLIENT_OF = "client_of"  # the factor of a client's own row: the node or share that it loaded
 
 
-class Login(TypedDict):
+class ShareLogin(TypedDict):
     username: str
     password: str
 
@@ -42,13 +42,13 @@ class Wiring(TypedDict):
     clients: dict[str, Address]  # that it calls
     servers: dict[str, Address]  # that it calls, being their share
     shares: dict[str, Share]
-    logins: dict[str, Login]  # by share; only clients get them
+    logins: dict[str, ShareLogin]  # by share; only clients get them
     serving: Serving
     metered: bool  # a client then records its own part of each run
     patience_s: float  # so long a machine or a mount may be silent
 
 
-class Link(TypedDict):
+class LinkCounters(TypedDict):
     """A network interface over one window. These keys are stored names."""
 
     interface: str
@@ -68,7 +68,7 @@ class ClientPart(TypedDict):
     read_bytes: int | None
     cpu_percent: float | None
     busiest_cpu_percent: float | None
-    link: Link | None
+    link: LinkCounters | None
     filesystem: str
     version: str | None  # as negotiated
     mount_options: str
@@ -78,7 +78,7 @@ class Traffic(TypedDict):
     """How a run went over the network. These keys are stored names."""
 
     clients: list[ClientPart]
-    links: dict[str, Link]  # of the servers, by host and interface
+    links: dict[str, LinkCounters]  # of the servers, by host and interface
 
 
 def is_remote(factors: Factors) -> bool:

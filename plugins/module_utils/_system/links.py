@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._model.errors import JoulelabError
-from .._model.network import Link
+from .._model.network import LinkCounters
 from . import command, sysfs
 
 
@@ -30,9 +30,9 @@ class Interface:
     def mark(self) -> None:
         self._before = self._counts()
 
-    def since_mark(self) -> Link:
+    def since_mark(self) -> LinkCounters:
         sent, received = (now - then for now, then in zip(self._counts(), self._before))
-        return Link(
+        return LinkCounters(
             interface=self.name,
             mbit_per_s=self._mbit_per_s,
             sends_mbit_per_s=self._sends_mbit_per_s,

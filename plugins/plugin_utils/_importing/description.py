@@ -12,7 +12,7 @@ from typing import Any
 from ...module_utils._model import units
 from ...module_utils._model.errors import JoulelabError
 from .. import _documents
-from .._documents import Document, Keys
+from .._documents import Keys, UserDocument
 from . import dates, logs
 
 _NO_FACTORS = ("node", "disk", "repetition", "start", "end", "seconds", "bytes", "operations")
@@ -21,7 +21,7 @@ _ONLY_WITH_CLOCK = ("timezone", "start", "date", "date_order", "clock_offset", "
 LARGEST_BYTES = 2**30
 
 
-def load(path: Path) -> Document:
+def load(path: Path) -> UserDocument:
     document = _documents.load(path, "import")
     data = document.data
     if not any(data.get(section) for section in ("runs", "idle", "meters")):
@@ -33,21 +33,21 @@ def load(path: Path) -> Document:
     return document
 
 
-def _common(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+def _common(document: UserDocument, keys: Keys, entry: dict[str, Any]) -> None:
     _finite(document, keys, entry)
     entry |= {key: str(entry[key]) for key in ("name", "node", "disk") if isinstance(entry.get(key), int)}
     if "timezone" in entry:
         document.convert([*keys, "timezone"], dates.zone, entry["timezone"])
 
 
-def _finite(document: Document, keys: Keys, value: Any) -> None:
+def _finite(document: UserDocument, keys: Keys, value: Any) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         document.fail(keys, f"{value} is not a usable number.")
     for key, inner in value.items() if isinstance(value, dict) else ():
         _finite(document, [*keys, key], inner)
 
 
-def _runs(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+def _runs(document: UserDocument, keys: Keys, entry: dict[str, Any]) -> None:
     for name in entry.get("factors", {}):
         if name in _NO_FACTORS:
             document.fail([*keys, "factors", name], f"{name!r} cannot be a factor's name. Choose another.")
@@ -57,7 +57,7 @@ def _runs(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
         document.fail([*keys, "end"], "give `start` or `end`, not both: `seconds` supplies the other.")
 
 
-def _idle(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+def _idle(document: UserDocument, keys: Keys, entry: dict[str, Any]) -> None:
     for edge in ("start", "end"):
         with document.at([*keys, edge]):
             entry[edge] = dates.instant(entry[edge], entry.get("timezone"))
@@ -65,7 +65,7 @@ def _idle(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
         document.fail([*keys, "end"], "the end must come after the start.")
 
 
-def _meter(document: Document, keys: Keys, entry: dict[str, Any]) -> None:
+def _meter(document: UserDocument, keys: Keys, entry: dict[str, Any]) -> None:
     def refuse(names: tuple[str, ...], why: str) -> None:
         for name in names:
             if name in entry:

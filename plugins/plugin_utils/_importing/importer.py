@@ -14,7 +14,7 @@ from ...module_utils._bundle.bundle import Bundle, exclusive
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.manifest import Manifest
 from ...module_utils._model.window import Window
-from .._documents import Document
+from .._documents import UserDocument
 from . import description, fio_runs, idle_log, logs, meters, store, table_runs
 from .meters import Log
 from .runs import UNNUMBERED, Found, Ledger, identity
@@ -53,7 +53,7 @@ def run(source: Path, target: Path | None, results_dir: Path, check_only: bool =
     return outcome
 
 
-def _has_a_clocked_log(document: Document) -> bool:
+def _has_a_clocked_log(document: UserDocument) -> bool:
     return any("file" in meter and "join" not in meter for meter in document.data["meters"])
 
 
@@ -63,7 +63,7 @@ def _unused(results_dir: Path, now: datetime.datetime, name: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def _import(document: Document, bundle: Bundle, check_only: bool) -> Imported:
+def _import(document: UserDocument, bundle: Bundle, check_only: bool) -> Imported:
     # Every file is found and weighed first, so that a missing or oversized one is refused at once.
     files: dict[tuple[str, int], list[Path]] = {}
     for section in ("runs", "meters"):
@@ -109,7 +109,7 @@ def _import(document: Document, bundle: Bundle, check_only: bool) -> Imported:
 
 
 def _add_runs(
-    document: Document, entry: dict[str, Any], paths: list[Path], ledger: Ledger, bundle: Bundle
+    document: UserDocument, entry: dict[str, Any], paths: list[Path], ledger: Ledger, bundle: Bundle
 ) -> list[str]:
     remarks = []
     needs_clock = _has_a_clocked_log(document)
@@ -130,7 +130,7 @@ def _add_runs(
     return remarks
 
 
-def _name_nodes(document: Document, bundle: Bundle) -> None:
+def _name_nodes(document: UserDocument, bundle: Bundle) -> None:
     """Adds the nodes that the description names to a bundle with no runs, or else one with the bundle's name."""
     nodes = bundle.manifest.setdefault("nodes", {})
     for entry in (*document.data["idle"], *document.data["meters"]):
@@ -153,7 +153,7 @@ def _add_idle(entry: dict[str, Any], ledger: Ledger, only_idle: bool) -> None:
 
 
 def _read_meter(
-    document: Document, entry: dict[str, Any], paths: list[Path], ledger: Ledger, bundle: Bundle
+    document: UserDocument, entry: dict[str, Any], paths: list[Path], ledger: Ledger, bundle: Bundle
 ) -> list[Log]:
     if "join" in entry:
         tables = [runs for runs in document.data["runs"] if "key" in runs]

@@ -15,7 +15,7 @@ from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.maps import UserMapping
 from ...module_utils._system import web
 from .. import _documents
-from .._documents import Document
+from .._documents import UserDocument
 from .._paths import user_path
 
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)")
@@ -62,9 +62,9 @@ def clock(value: object) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def document(variable: Any) -> Document:
+def document(variable: Any) -> UserDocument:
     """The variable with its defaults filled in."""
-    checked = Document(Path("joulelab_nightly"), variable)
+    checked = UserDocument(Path("joulelab_nightly"), variable)
     try:
         _documents.validate(checked, "nightly")
     except JoulelabError as error:  # it repeats the value, which may be the webhook
@@ -73,7 +73,7 @@ def document(variable: Any) -> Document:
     return checked
 
 
-def read(checked: Document, results_dir: Path, arguments: list[str]) -> Settings:
+def read(checked: UserDocument, results_dir: Path, arguments: list[str]) -> Settings:
     from .._planning import experiment
 
     data = checked.data

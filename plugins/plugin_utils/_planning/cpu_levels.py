@@ -10,7 +10,7 @@ from ...module_utils._knobs.cpu.knob import CURRENT, cpu_list, frequency_word
 from ...module_utils._model import units
 from ...module_utils._model.cpu import CpuLevel
 from ...module_utils._model.errors import JoulelabError
-from .._documents import Document, Keys, combinations, schema_named
+from .._documents import Keys, UserDocument, combinations, schema_named
 
 _NOT_FACTORS = ("name", "daemon", "tunables")
 
@@ -20,7 +20,7 @@ def setting_keys() -> list[str]:
     return [key for key in schema_named("experiment")["$defs"]["cpu"]["properties"] if key not in ("name", "daemon")]
 
 
-def _entries(document: Document) -> Iterator[tuple[Keys, dict[str, Any], dict[str, list[Any]]]]:
+def _entries(document: UserDocument) -> Iterator[tuple[Keys, dict[str, Any], dict[str, list[Any]]]]:
     """Each entry's place, the entry, and its factors, crossed with the CPU's keys under `settings`."""
     shared = {key: value for key, value in document.data.get("settings", {}).items() if key in setting_keys()}
     for index, entry in enumerate(document.data.get("cpu") or [{}] * bool(shared)):
@@ -30,11 +30,11 @@ def _entries(document: Document) -> Iterator[tuple[Keys, dict[str, Any], dict[st
         yield place, entry, _factors(document, place, entry) | _factors(document, ["settings"], shared)
 
 
-def count(document: Document) -> int:
+def count(document: UserDocument) -> int:
     return sum(math.prod(map(len, factors.values())) for _place, _entry, factors in _entries(document)) or 1
 
 
-def expand(document: Document) -> list[CpuLevel]:
+def expand(document: UserDocument) -> list[CpuLevel]:
     """Returns the CPU's levels. With a goal, the node's current setting is among them."""
     found = {"current": CURRENT} if "goal" in document.data else {}
     for place, entry, factors in _entries(document):
@@ -59,7 +59,7 @@ def _is_left_to_the_node(value: Any) -> bool:
     return value == "all" or isinstance(value, list)
 
 
-def _factors(document: Document, place: Keys, entry: dict[str, Any]) -> dict[str, list[Any]]:
+def _factors(document: UserDocument, place: Keys, entry: dict[str, Any]) -> dict[str, list[Any]]:
     factors = {}
     for key, value in entry.items():
         if key == "frequency":

@@ -14,7 +14,7 @@ from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import FEWEST_RUNS, Adaptive, Experiment
 from ...module_utils._model.maps import UserMapping
 from .. import _documents
-from .._documents import Document
+from .._documents import UserDocument
 from .._paths import COLLECTION_ROOT, user_path
 from . import cpu_levels, goals, shares, workloads
 from .shares import Inventory
@@ -92,7 +92,7 @@ def _speed(value: Any) -> int:
     return speed
 
 
-def _make_a_tuning(document: Document, usual: UserMapping) -> None:
+def _make_a_tuning(document: UserDocument, usual: UserMapping) -> None:
     """Leaves the repetitions to the tuner, and makes nodes under one meter take turns."""
     if "goal" not in document.data:
         document.fail([], "a tuning needs a `goal`: your `day`, or at least `max_throughput_loss: 10%`. Add one.")
@@ -109,7 +109,7 @@ def check_size(runs: int) -> None:
         )
 
 
-def _adaptive(document: Document, written: Any) -> Adaptive | None:
+def _adaptive(document: UserDocument, written: Any) -> Adaptive | None:
     find_best = "find" in document.data
     if not isinstance(written, dict):
         if not find_best:
@@ -129,7 +129,7 @@ def _adaptive(document: Document, written: Any) -> Adaptive | None:
     return Adaptive(min=least, max=most, within=within, find_best=find_best)
 
 
-def _settings(document: Document) -> dict[str, list[Any]]:
+def _settings(document: UserDocument) -> dict[str, list[Any]]:
     """Returns each knob's levels, in the order in which the knobs are set."""
     found = {}
     for key, written in document.data.get("settings", {}).items():
@@ -150,13 +150,13 @@ def _settings(document: Document) -> dict[str, list[Any]]:
     return dict(sorted(found.items(), key=lambda item: KNOBS[item[0]].rank))
 
 
-def _levels(document: Document, keys: _documents.Keys, knob: Knob, written: Any) -> list[Any]:
+def _levels(document: UserDocument, keys: _documents.Keys, knob: Knob, written: Any) -> list[Any]:
     if written in (None, []):
         document.fail(keys, "this has no value. Give one, or a list of them.")
     return document.levels(keys, written, lambda level: level if level == "current" else knob.parse(level))
 
 
-def _files(document: Document) -> dict[str, bytes]:
+def _files(document: UserDocument) -> dict[str, bytes]:
     files = {}
     for index, name in enumerate(document.data.get("files", [])):
         path = document.path.parent / name
@@ -168,7 +168,7 @@ def _files(document: Document) -> dict[str, bytes]:
     return files
 
 
-def _check_without_workloads(document: Document, experiment: Experiment) -> None:
+def _check_without_workloads(document: UserDocument, experiment: Experiment) -> None:
     """Refuses what cannot be measured when every run is an idle baseline."""
     if not experiment.idle_s:
         document.fail(["idle"], "with no workloads, only idle power is measured. Give `idle` a length, or add some.")

@@ -12,14 +12,14 @@ from ...module_utils._model import units
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Duty, Experiment, Goal
 from .. import _documents
-from .._documents import Document, Keys, likely
+from .._documents import Keys, UserDocument, likely
 from .._paths import user_path
 
 _DAY_S = 86400
 _STORED_AS = {"max_latency": "max_latency_us"}
 
 
-def of_experiment(document: Document, experiment: Experiment) -> Goal:
+def of_experiment(document: UserDocument, experiment: Experiment) -> Goal:
     names = [workload.factors["workload"] for workload in experiment.workloads]
     goal = _read(document, names, experiment.levels)
     for index, duty in enumerate(goal["day"]):
@@ -51,10 +51,10 @@ def restated(given: Any, bundles: list[Bundle]) -> Goal:
     return changed
 
 
-def _document(given: Any) -> Document:
+def _document(given: Any) -> UserDocument:
     """From a mapping, or from the path of a file that holds a goal alone or under the key `goal`."""
     if isinstance(given, dict):
-        return Document(Path("-e goal"), {"goal": given})
+        return UserDocument(Path("-e goal"), {"goal": given})
     if not isinstance(given, str) or given.lstrip().startswith("{"):
         raise JoulelabError(
             f"goal is {given!r:.60}. Name a YAML file, as in -e goal=goal.yml, or put all of it in braces, as in "
@@ -64,14 +64,14 @@ def _document(given: Any) -> Document:
     return document if "goal" in document.data else _Bare(document.path, {"goal": document.data}, document.tree)
 
 
-class _Bare(Document):
+class _Bare(UserDocument):
     """A file with a goal's keys at its top."""
 
     def fail(self, keys: Keys, message: str) -> Any:
         super().fail(keys[1:], message)
 
 
-def _read(document: Document, workloads: list[str], settings: Collection[str]) -> Goal:
+def _read(document: UserDocument, workloads: list[str], settings: Collection[str]) -> Goal:
     written = document.data["goal"]
     goal = Goal(max_throughput_loss=None, max_latency_us=None, day=[], meter=written.get("meter"))
     for index, key in enumerate(written.get("accept_risks", [])):
@@ -95,7 +95,7 @@ def _read(document: Document, workloads: list[str], settings: Collection[str]) -
     return goal
 
 
-def _duty(document: Document, index: int, workloads: list[str]) -> Duty:
+def _duty(document: UserDocument, index: int, workloads: list[str]) -> Duty:
     keys: Keys = ["goal", "day", index]
     duty = document.data["goal"]["day"][index]
     name = duty["workload"]

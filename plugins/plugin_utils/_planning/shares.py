@@ -12,11 +12,11 @@ from typing import Any, TypedDict
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import Experiment, Factors, NetworkUse, Share
 from ...module_utils._model.maps import UserMapping
-from ...module_utils._model.network import LOCAL, PATH, ROUTE, Login
+from ...module_utils._model.network import LOCAL, PATH, ROUTE, ShareLogin
 from ...module_utils._targets.network.registry import TRANSPORTS
 from ...module_utils._workloads import registry
 from .. import _documents
-from .._documents import Document, combinations
+from .._documents import UserDocument, combinations
 
 _SOURCES = {
     "nfs": (r"(\w[\w.-]*|\[[0-9a-fA-F:.]+\]):/[^\x00-\x1f]*", "nas.example.org:/volume1/bench"),
@@ -29,7 +29,7 @@ _OURS_TO_SET |= {"bind", "rbind", "move", "remount", "ro", "suid", "dev"}
 
 class Described(TypedDict):
     share: Share
-    login: Login | None
+    login: ShareLogin | None
     meters: list[UserMapping]
 
 
@@ -45,7 +45,7 @@ NO_NETWORK = Inventory(nodes=[], clients=[], shares={})
 
 
 def read(nodes: list[str], clients: list[str], shares: object) -> Inventory:
-    document = Document(Path("joulelab_shares"), shares)
+    document = UserDocument(Path("joulelab_shares"), shares)
     found: dict[str, Described] = {}
     _documents.validate(document, "shares")
     for index, entry in enumerate(document.data):
@@ -67,7 +67,7 @@ def _described(entry: UserMapping, nodes: list[str]) -> Described:
         via, source = _via_and_source(entry)
     if ("username" in entry) != ("password" in entry) or ("username" in entry and via != "smb"):
         raise JoulelabError("username and password go together, and only with `via: smb`.")
-    login = Login(username=entry["username"], password=str(entry["password"])) if "username" in entry else None
+    login = ShareLogin(username=entry["username"], password=str(entry["password"])) if "username" in entry else None
     if login and not (login["username"] + login["password"]).isprintable():
         raise JoulelabError("a username or password is one line of text.")
     if not entry.keys() & {"servers", "meters"}:
@@ -106,13 +106,13 @@ def mount_options(written: object) -> str:
     return ",".join(words)
 
 
-def check_connections(document: Document) -> None:
+def check_connections(document: UserDocument) -> None:
     """Checks `via` and its options, as far as that needs no inventory."""
     for via in document.levels(["via"], document.data.get("via", LOCAL), _via):
         _connections(document, via, sys.maxsize)
 
 
-def add_connections(document: Document, experiment: Experiment, inventory: Inventory) -> None:
+def add_connections(document: UserDocument, experiment: Experiment, inventory: Inventory) -> None:
     """Crosses the workloads with each protocol, version, number of clients and set of mount options."""
     data, names = document.data, experiment.disks
     named = [name for name in inventory["shares"] if name in (names or ()) or not (names or inventory["nodes"])]
@@ -149,7 +149,7 @@ def _via(written: object) -> str:
     return via
 
 
-def _connections(document: Document, via: str, clients: int) -> list[Factors]:
+def _connections(document: UserDocument, via: str, clients: int) -> list[Factors]:
     if via == LOCAL:
         return [{"via": via}]
     written = document.data.get("client_hosts", "all")
@@ -168,7 +168,7 @@ def _count(written: Any, clients: int) -> int:
     return written
 
 
-def _by_protocol(document: Document, key: str, via: str, convert: Callable[[Any], str]) -> dict[str, list[Any]]:
+def _by_protocol(document: UserDocument, key: str, via: str, convert: Callable[[Any], str]) -> dict[str, list[Any]]:
     """Its levels hold for every protocol, unless it is a mapping by protocol."""
     written = document.data.get(key, {})
     if not isinstance(written, dict):

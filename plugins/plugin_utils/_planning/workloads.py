@@ -14,7 +14,7 @@ from ...module_utils._workloads import pace
 from ...module_utils._workloads.base import WorkloadError
 from ...module_utils._workloads.registry import KINDS, SELECTED_BY
 from .. import _documents
-from .._documents import Document, Keys, as_list, combinations
+from .._documents import Keys, UserDocument, as_list, combinations
 from . import fio_syntax, fio_values, job_files, traces
 from .job_files import MAX_FILES
 
@@ -75,7 +75,7 @@ _QUANTITIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
 }
 
 
-def count(document: Document) -> int:
+def count(document: UserDocument) -> int:
     return sum(
         math.prod(len(as_list(value)) for key, value in entry.items() if key not in _NOT_FACTORS)
         * math.prod(len(as_list(value)) for value in entry.get("factors", {}).values())
@@ -83,7 +83,7 @@ def count(document: Document) -> int:
     )
 
 
-def expand(document: Document, files: dict[str, bytes]) -> list[Workload]:
+def expand(document: UserDocument, files: dict[str, bytes]) -> list[Workload]:
     """Returns one workload for each combination. Rewritten traces and job files are added to `files`."""
     expanded, names = [], set()
     given_names = [entry.get("name") for entry in document.data["workloads"]]
@@ -115,7 +115,7 @@ def expand(document: Document, files: dict[str, bytes]) -> list[Workload]:
 
 
 def _of_own_keys(
-    document: Document, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
+    document: UserDocument, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
 ) -> Iterator[tuple[Factors, Details]]:
     details = _command(document, keys, entry, factors, files)
     if "traces" in entry:
@@ -126,7 +126,7 @@ def _of_own_keys(
 
 
 def _of_job_file(
-    document: Document, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
+    document: UserDocument, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
 ) -> Iterator[tuple[Factors, Details]]:
     """One for each combination and each group of jobs."""
     source = document.convert([*keys, "fio"], fio_syntax.read, document.path.parent / entry["fio"])
@@ -158,12 +158,12 @@ def _of_job_file(
             yield {**same, **combination, "fio": source.path.name}, details
 
 
-def _column(document: Document, variable: str) -> str:
+def _column(document: UserDocument, variable: str) -> str:
     ours = {*_RESERVED, *_ONLY["job_file"][0], "refill_buffers", "metadata", *document.data.get("settings", {})}
     return f"factor_{variable}" if variable in ours or variable.endswith(_RESERVED_ENDINGS) else variable
 
 
-def _factor(document: Document, keys: Keys, key: str, value: Any) -> tuple[str, list[Any]]:
+def _factor(document: UserDocument, keys: Keys, key: str, value: Any) -> tuple[str, list[Any]]:
     reference = _documents.schema_named("experiment")["$defs"]["workload"]["properties"][key].get("$ref", "")
     unit, convert = _QUANTITIES.get(reference.rpartition("/")[2], ("", lambda level: level))
     found = document.levels([*keys, key], value, convert)
@@ -179,7 +179,7 @@ def _factor(document: Document, keys: Keys, key: str, value: Any) -> tuple[str, 
 
 
 def _command(
-    document: Document, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
+    document: UserDocument, keys: Keys, entry: dict[str, Any], factors: dict[str, list[Any]], files: dict[str, bytes]
 ) -> Details:
     """The details of a command workload. Its own factors are added to `factors`."""
     if "command" not in entry:

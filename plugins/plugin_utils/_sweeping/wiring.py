@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._model.errors import JoulelabError
 from ...module_utils._model.experiment import NetworkUse
-from ...module_utils._model.network import Address, Login, Serving, Wiring, is_remote
+from ...module_utils._model.network import Address, Serving, ShareLogin, Wiring, is_remote
 from ...module_utils._model.node import Lab
 from ...module_utils._model.plan import Group, Plan
 
@@ -19,7 +19,7 @@ class Network:
     address_of: Callable[[str], str]  # where the other runners reach a host
     serving: Serving | None = None
     patience_s: float = 60
-    logins: dict[str, Login] = field(default_factory=dict)  # by share
+    logins: dict[str, ShareLogin] = field(default_factory=dict)  # by share
 
 
 def host_of(name: str, use: NetworkUse | None) -> str:

@@ -11,7 +11,7 @@ from typing import Callable, TypedDict
 from ..._bundle import journal
 from ..._model.errors import JoulelabError
 from ..._model.job import Job
-from ..._model.network import Address, Link, Wiring
+from ..._model.network import Address, LinkCounters, Wiring
 from ..._model.window import JournalRecord, Window
 from ..._system import command
 from ..._system.disk_counters import DiskCounters
@@ -25,7 +25,7 @@ from ..recorder import Recorder
 
 class ServerReport(TypedDict):
     window: JournalRecord
-    links: list[Link]
+    links: list[LinkCounters]
 
 
 class ServerSide:

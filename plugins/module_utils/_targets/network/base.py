@@ -6,7 +6,7 @@ import hmac
 from pathlib import Path
 from typing import Protocol, TypedDict
 
-from ..._model.network import Login, Serving
+from ..._model.network import Serving, ShareLogin
 
 
 class Guest(TypedDict):
@@ -38,7 +38,7 @@ class Attachment(TypedDict):
     mount_point: str
     version: str
     options: str
-    login: Login | None
+    login: ShareLogin | None
     port: int | None
 
 
@@ -68,8 +68,8 @@ def derived(token: str, purpose: str) -> str:
     return hmac.digest(token.encode(), f"derived {purpose}".encode(), "sha256").hex()[:16]
 
 
-def generated_login(token: str, account: str) -> Login:
-    return Login(username=account, password=derived(token, "password"))
+def generated_login(token: str, account: str) -> ShareLogin:
+    return ShareLogin(username=account, password=derived(token, "password"))
 
 
 def bracketed(address: str) -> str:

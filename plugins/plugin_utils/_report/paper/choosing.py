@@ -12,7 +12,7 @@ from ....module_utils._model import units
 from ....module_utils._model.errors import JoulelabError
 from ....module_utils._model.result import Cell
 from ... import _documents
-from ..._documents import Document, Keys
+from ..._documents import Keys, UserDocument
 from ..._paths import user_path
 from .. import words
 from ..figures.drawing import MARKERS, Values, are_numbers
@@ -52,7 +52,7 @@ def read(given: Any, results: Results) -> tuple[list[ChosenFigure], list[ChosenT
     if not results.views:
         raise JoulelabError("No run is usable, so there is nothing for a paper. summary-short.csv has the idle power.")
     if given is True or isinstance(given, dict) or str(given).lower() in ("true", "yes"):
-        document = Document(Path("-e paper"), given if isinstance(given, dict) else {})
+        document = UserDocument(Path("-e paper"), given if isinstance(given, dict) else {})
         _documents.validate(document, "paper")
     else:
         document = _documents.load(user_path(str(given)), "paper")
@@ -85,7 +85,7 @@ def _usual(results: Results) -> dict[str, Any]:
 
 
 class _Chooser:
-    def __init__(self, document: Document, results: Results) -> None:
+    def __init__(self, document: UserDocument, results: Results) -> None:
         self._document, self._results = document, results
         self._factors = [*dict.fromkeys([*results.identity, *results.document["factors"]]), *_OF_THE_METER]
         self._factors = [name for name in self._factors if any(cell.get(name) is not None for cell in results.cells)]
