@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from .._model.errors import JoulelabError, UnsupportedError
 from .._model.experiment import Factors, Level
-from .._model.maps import ByKnob
+from .._model.maps import ByKnob, ModuleArguments
 from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._model.window import Window
@@ -34,7 +34,7 @@ class Lasting:
     sysctl: str = ""  # a line for sysctl.d
     fstab: bool = False  # whether the disk's line in fstab is to follow what is then mounted
     kernel_parameters: list[str] = field(default_factory=list)
-    cpu: dict[str, Any] = field(default_factory=dict)  # what cpu/boot.py sets, and the governor for cpufrequtils
+    cpu: ModuleArguments = field(default_factory=dict)  # what cpu/boot.py sets, and the governor for cpufrequtils
 
 
 # What a change can take, slowest first, with the seconds that the plan allows for it.

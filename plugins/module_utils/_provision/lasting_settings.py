@@ -16,6 +16,7 @@ from .._knobs.locks import Locks
 from .._knobs.registry import KNOBS
 from .._model.errors import JoulelabError
 from .._model.experiment import Factors
+from .._model.maps import ModuleArguments
 from .._model.node import DiskFacts
 from .._model.plan import Setting
 from .._model.window import Window
@@ -31,7 +32,7 @@ KEPT = STATE_DIR / "kept.json"
 OLD_CPU_RECORD = Path("/var/lib/joulelab-cpufreq/original.json")  # of releases up to 1.2
 _HEADER = "# Written by joulelab.storage. Its apply.yml with -e undo=true removes this.\n"
 # The options of the module settings_lasting, and of its action.
-ARGUMENTS: dict[str, Any] = {
+ARGUMENTS: dict[str, ModuleArguments] = {
     "node": {"type": "dict", "default": {}},
     "disks": {"type": "dict", "default": {}},
     "entries": {"type": "list", "elements": "raw", "default": []},
