@@ -157,6 +157,31 @@ releases:
         - >-
           With a login, an address with no scheme means TLS, for ``influxdb_url`` and the meters ``home_assistant``,
           ``http``, ``influxdb`` and ``mqtt``. For a server without TLS, write ``http://`` or ``tcp://`` and its port.
+        - >-
+          The module ``cpufreq_lasting`` is removed. Use the role ``cpufreq``, or ``settings_lasting`` with ``node:
+          {cpu: SETTING}``; to undo, give it ``state: absent`` and ``scope: cpu``.
+        - >-
+          A meter in the inventory no longer takes ``resolution``, ``dc`` or ``wrap_joules``, and one in an import
+          description no longer takes ``resolution`` or ``wrap_joules``. Write ``resolution_w``, ``ac: false`` and
+          ``wraps_at`` (in the counter's own unit, not in joules); the error names the new key.
+        - >-
+          New rows of a table cannot be added to a bundle into which release 1.1 imported a table, because they could be
+          counted twice. Such a bundle still opens whole; to add runs, import all tables into a new bundle.
+        - >-
+          The report, the dashboard and ``apply.yml`` no longer read a ``summary.json`` that release 1.1 wrote. Run
+          ``summarize.yml`` on the bundle once; its measurements open as before.
+      removed_features:
+        - >-
+          The modules ``sweep_open``, ``sweep_plan``, ``sweep_runner``, ``sweep_status``, ``sweep_tally``,
+          ``sweep_wait``, ``sweep_step`` and ``sweep_login``, and the filters ``refusals`` and ``meter_mates``. Use the
+          role ``sweep`` or the playbooks.
+        - >-
+          The modules ``telegraf_agent``, ``telegraf_service``, ``influxdb_server`` and ``influxdb_service``. Use the
+          roles ``telegraf`` and ``influxdb``. The modules that the reference listed as steps of a sweep are now all
+          private to the roles.
+        - >-
+          The module ``meters_describe``, and the entry points ``describe`` and ``provision`` of the role ``meters``.
+          Use its ``attach`` and its ``main``. For ``describe`` of the role ``node``, use the module ``node_info``.
       security_fixes:
         - >-
           Provisioning, ``apply`` and a sweep's remounts keep ``nosuid``, ``nodev``, ``noexec``, your other options and
@@ -181,6 +206,25 @@ releases:
           A command's ``{directory}`` is now a folder of its own inside the scratch directory.
         - >-
           ``runs.csv`` has a new column, ``uncorrected_joules``.
+        - >-
+          The unit ``joulelab-settings`` now also sets the lasting CPU setting at boot. The next provisioning or
+          apply.yml converts a node's ``joulelab-cpufreq`` unit and its record.
+        - >-
+          apply.yml checks a recommendation's CPU setting together with the other settings, before it changes any.
+        - >-
+          Job files and traces are read in the same encodings as power logs: UTF-8, UTF-16, Windows-1252 and Shift-JIS.
+        - >-
+          The roles ``telegraf`` and ``influxdb`` take ``telegraf_state`` and ``influxdb_state``. ``absent``, like
+          ``tasks_from: remove``, also removes their files and accounts.
+        - >-
+          A sweep runs the provisioning roles each time, so it starts some seconds later. ``joulelab_provision: false``
+          skips them.
+        - >-
+          The report's figures and those for a paper are now drawn alike, so spacing and legends differ a little. The
+          choice between ``table`` and ``table*`` now rests on the font's real widths.
+        - >-
+          Nodes that keep in step now prove the sweep's token with the same challenge as clients do. The ports are
+          unchanged.
       bugfixes:
         - >-
           Runs and baselines during which another program used one of the machine's drives are invalid (``foreign

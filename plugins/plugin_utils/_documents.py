@@ -16,6 +16,7 @@ from typing import Any, NoReturn, TypeVar
 import yaml
 
 from ..module_utils._model.errors import JoulelabError
+from ..module_utils._model.experiment import Factors
 from ..module_utils._model.maps import UserMapping
 
 JsonSchema = dict[str, Any]
@@ -98,7 +99,7 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def combinations(factors: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+def combinations(factors: dict[str, list[Any]]) -> Iterator[Factors]:
     for levels in itertools.product(*factors.values()):
         yield dict(zip(factors, levels, strict=True))
 

@@ -125,8 +125,8 @@ class NetworkLab(ExitStack):
         used = state.opened(workspace)
         hosts = [*self.nodes, *(client for client in self.clients if client.name in used["clients"])]
         keeper = self.clients[0]
-        return [(keeper, keeper.visit(workspace).of_share(name)) for name in used["shares"]] + [
-            (host, host.visit(workspace)) for host in hosts
+        return [(keeper, keeper.remote(workspace).of_share(name)) for name in used["shares"]] + [
+            (host, host.remote(workspace)) for host in hosts
         ]
 
     def start(self, *workloads, **keys):

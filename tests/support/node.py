@@ -65,7 +65,7 @@ class Node:
     def describe_meters(self):
         return self.meters, []
 
-    def visit(self, workspace):
+    def remote(self, workspace):
         return RemoteNode(workspace, self, self.name, str(self.home.state), str(self.home.runtime))
 
     def ask(self, state, **extra):
@@ -126,8 +126,8 @@ def plan_for(experiment, lab):
 
 def surveyed(workspace, *nodes):
     for node in nodes:
-        node.visit(workspace).claim()
-        node.visit(workspace).survey()
+        node.remote(workspace).claim()
+        node.remote(workspace).survey()
     return planning.surveyed_lab(workspace, [node.name for node in nodes], [], [])
 
 
@@ -137,15 +137,15 @@ def start(base, experiment, *nodes, shared=False):
     for node in nodes if shared else ():
         node.meters = [_plug(nodes)]
     planning.commit(workspace, surveyed(workspace, *nodes), Network(None, free_port(), lambda _node: "127.0.0.1"))
-    return [node for node in nodes if node.visit(workspace).start(str(node.sysfs), pause_daemons=False, as_unit=False)]
+    return [node for node in nodes if node.remote(workspace).start(str(node.sysfs), pause_daemons=False, as_unit=False)]
 
 
 def collect(base, *nodes):
     workspace = opened(base, None, resuming=True)
     for node in nodes:
         wait_for(lambda node=node: not node.home.job.exists())
-        node.visit(workspace).fetch()
-        node.visit(workspace).release()
+        node.remote(workspace).fetch()
+        node.remote(workspace).release()
     return Bundle.open(base / "bundle")
 
 

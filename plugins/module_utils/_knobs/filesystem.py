@@ -111,7 +111,7 @@ def wanted_layout(saved: SavedLayout, levels: Factors) -> Layout:
     )
 
 
-class Filesystem(LayoutKnob):
+class FilesystemKnob(LayoutKnob):
     key = "filesystem"
 
     def parse(self, written: Any) -> Level:

@@ -13,7 +13,7 @@ from .cpu.knob import Cpu
 # Knobs of equal rank are set in this order.
 _LISTED: list[Knob] = [
     kernel_parameters.KernelParameters(),
-    filesystem.Filesystem(),
+    filesystem.FilesystemKnob(),
     filesystem.MkfsOptions(),
     filesystem.MountOptions(),
     write_cache.WriteCache(),

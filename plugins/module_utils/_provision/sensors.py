@@ -38,7 +38,7 @@ class Chip(TypedDict):
     files: dict[str, File]
 
 
-class Program(TypedDict, total=False):
+class SensorProgram(TypedDict, total=False):
     program: str | None
     reply: str
     device: str | None  # the one that it opens
@@ -52,8 +52,8 @@ class Sensors(TypedDict):
     rapl: list[Zone]
     hwmon: list[Chip]
     batteries: list[Chip]
-    pmic: Program
-    ipmi: Program
+    pmic: SensorProgram
+    ipmi: SensorProgram
     conditions: list[dict[str, str]]  # kind, source, path
     model: str  # of a board
     now: float
@@ -104,7 +104,7 @@ def _batteries(root: Path) -> list[Chip]:
     ]
 
 
-def _reply(program: str, *arguments: str) -> Program:
+def _reply(program: str, *arguments: str) -> SensorProgram:
     path = command.find(program)
     try:
         return {"program": path, "reply": command.run("timeout", "10", path, *arguments) if path else ""}
@@ -139,7 +139,7 @@ def _conditions(root: Path) -> list[dict[str, str]]:
 def probe(root: Path, ask: list[str]) -> Sensors:
     """`ask` names the sensors that take a program to find: pmic, ipmi."""
     device = next((path for path in _IPMI_DEVICES if os.path.exists(path)), None)
-    ipmi: Program = _reply("ipmitool", "dcmi", "power", "reading") if "ipmi" in ask else {}
+    ipmi: SensorProgram = _reply("ipmitool", "dcmi", "power", "reading") if "ipmi" in ask else {}
     disks = [disk for disk in sorted(root.glob("block/*")) if (disk / "device").exists()]
     return {
         "root": os.geteuid() == 0,

@@ -14,7 +14,7 @@ def stopped_before_its_runner(base, node, **request):
     workspace = opened(base, write_experiment(base, SLOW, cpu=[{"governor": "powersave"}], repetitions=2))
     planning.commit(workspace, surveyed(workspace, node), Network(None, free_port(), lambda _node: "127.0.0.1"))
     answer = node.ask("stopped", controller="another", **request)
-    node.visit(workspace).start(str(node.sysfs), pause_daemons=False, as_unit=False)
+    node.remote(workspace).start(str(node.sysfs), pause_daemons=False, as_unit=False)
     wait_for(lambda: not node.home.job.exists())
     (ending,) = (record for record in collect(base, node).records() if record["type"] == "end")
     return ending["outcome"], nodes._summary(answer)

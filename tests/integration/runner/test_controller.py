@@ -31,10 +31,10 @@ def test_a_node_at_work_is_refused_and_so_is_one_that_shares_its_meter(tmp_path,
     workspace = another_sweep(tmp_path)
     with pytest.raises(JoulelabError, match=r"^busy is held by the sweep bundle of .*end it with stop.yml"):
         surveyed(workspace, busy)
-    busy.visit(workspace).check_shared_meter(with_node="mate")
+    busy.remote(workspace).check_shared_meter(with_node="mate")
     with pytest.raises(JoulelabError, match=r"^mate shares a meter with another node: busy is held"):
         surveyed(workspace, mate)
-    busy.visit(workspace).release()
+    busy.remote(workspace).release()
     assert busy.ask("queried")["running"]
 
 
@@ -51,7 +51,7 @@ def test_a_node_that_was_away_joins_later(tmp_path, make_node):
     lab = surveyed(workspace, here)
     lab.unreachable = ["away"]
     planning.commit(workspace, lab, Network(None, 0, str))
-    here.visit(workspace).start(str(here.sysfs), False, False)
+    here.remote(workspace).start(str(here.sysfs), False, False)
     assert "away: it could not be reached" in completion.conclude(collect(tmp_path, here).path)[1]
     assert [(window.node, window.attempt) for window in sweep(tmp_path, path, here, away)] == [("here", 1), ("away", 2)]
     assert completion.conclude(tmp_path / "bundle") == (True, "")
@@ -60,10 +60,10 @@ def test_a_node_that_was_away_joins_later(tmp_path, make_node):
 def test_a_node_whose_events_do_not_arrive_is_asked_until_it_ends(tmp_path, node):
     start(tmp_path, write_experiment(tmp_path, {"size": "1M", "rate": "500k"}), node)
     workspace, said = opened(tmp_path, None, resuming=True), []
-    node.visit(workspace).claim()
+    node.remote(workspace).claim()
     bundle, down = collect(tmp_path), Database(f"http://127.0.0.1:{free_port()}", "joulelab")
     while following.wait(workspace, bundle, ["n1"], down, said.append, "", 0.3, 60):
-        node.visit(workspace).ask()
+        node.remote(workspace).ask()
     assert any("n1 is at work, but its events do not arrive" in line for line in said)
     wait_for(lambda: node.status["kind"] == "end")
 

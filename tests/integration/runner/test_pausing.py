@@ -40,7 +40,7 @@ def test_hd_idle_keeps_running_and_what_is_paused_is_listed(tmp_path, node, wrap
     lab = surveyed(workspace, node)
     plan = planning.show(workspace, lab, will_provision=False, list_runs=False)[1]
     planning.commit(workspace, lab, Network(None, free_port(), lambda _node: "127.0.0.1"))
-    node.visit(workspace).start(str(node.sysfs), pause_daemons=True, as_unit=False)
+    node.remote(workspace).start(str(node.sysfs), pause_daemons=True, as_unit=False)
     bundle = collect(tmp_path, node)
 
     commands = (tmp_path / "bin/systemctl.log").read_text().splitlines()

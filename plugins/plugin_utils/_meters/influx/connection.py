@@ -16,7 +16,7 @@ from .database import Connection, Login
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-class Settings(TypedDict):
+class DatabaseSettings(TypedDict):
     """The variables of the role influxdb."""
 
     collector: str
@@ -31,7 +31,7 @@ class Settings(TypedDict):
     node_login: Login
 
 
-def to_existing(settings: Settings, embedded: bool) -> Connection:
+def to_existing(settings: DatabaseSettings, embedded: bool) -> Connection:
     """To the user's own InfluxDB. An embedded Telegraf runs as the user who has the full login, so it may use that."""
     login, node_login = settings["login"], settings["node_login"]
     secure = any([*login.values(), *node_login.values()])
@@ -45,7 +45,7 @@ def to_existing(settings: Settings, embedded: bool) -> Connection:
     )
 
 
-def to_ours(settings: Settings, variables: Variables, credentials: Any) -> Connection:
+def to_ours(settings: DatabaseSettings, variables: Variables, credentials: Any) -> Connection:
     """To the InfluxDB on the collector. `credentials` is its credentials.json."""
     url, node_url = urls(settings, variables)
     if settings["tls"] and "ca" not in credentials:
@@ -62,7 +62,7 @@ def to_ours(settings: Settings, variables: Variables, credentials: Any) -> Conne
     )
 
 
-def alternative_names(settings: Settings, variables: Variables) -> dict[str, str]:
+def alternative_names(settings: DatabaseSettings, variables: Variables) -> dict[str, str]:
     """Returns each host name of the collector, and how a certificate writes it."""
     names = {}
     for host in sorted({str(urlsplit(url).hostname) for url in urls(settings, variables)}):
@@ -97,7 +97,7 @@ def _own_address_towards(host: str) -> str:
     return socket.getfqdn()
 
 
-def urls(settings: Settings, variables: Variables) -> tuple[str, str]:
+def urls(settings: DatabaseSettings, variables: Variables) -> tuple[str, str]:
     """Returns the address of our InfluxDB for the controller, and for the nodes."""
     hosts = [_address(variables, settings["collector"])] * 2
     if hosts[0] in _LOOPBACK:
