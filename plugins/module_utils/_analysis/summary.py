@@ -11,7 +11,7 @@ from .._bundle.bundle import Bundle
 from .._model.experiment import Goal
 from .._model.maps import UserMapping
 from .._model.network import CLIENT_OF
-from .._model.result import Baseline, BundleInfo, Cell, Document, Run
+from .._model.result import Baseline, BundleInfo, Cell, Document, RunRow
 from . import columns, installed
 from .advice import at_rest, before_after, overall, recommendations, tuned, yearly
 from .energy.observing import observe
@@ -24,7 +24,7 @@ FORMAT = 1
 
 @dataclass
 class Summary:
-    runs: list[Run]
+    runs: list[RunRow]
     document: Document  # summary.json
 
 
@@ -140,7 +140,9 @@ def _described(label: str, bundle: Bundle) -> BundleInfo:
     }
 
 
-def _counts(count: int, runs: list[Run], idle: list[Baseline], table: list[Cell], factors: list[str]) -> dict[str, int]:
+def _counts(
+    count: int, runs: list[RunRow], idle: list[Baseline], table: list[Cell], factors: list[str]
+) -> dict[str, int]:
     """Runs and cells are counted once, however many meters saw them. Verdicts are those of the rows."""
     verdicts = Counter(run["verdict"] for run in runs)
     return {

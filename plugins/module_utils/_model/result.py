@@ -77,7 +77,7 @@ class Row(TypedDict, total=False):
     cpu_busy_percent: dict[str, float]
 
 
-class Run(Row, total=False):
+class RunRow(Row, total=False):
     run: int
     repetition: int
     stint: str | None  # its block: its format and boot, where those were swept
@@ -85,7 +85,7 @@ class Run(Row, total=False):
     uncorrected_joules: Number
 
 
-class Baseline(Run, total=False):
+class Baseline(RunRow, total=False):
     factors: Factors
     disk_power: dict[str, str]
 

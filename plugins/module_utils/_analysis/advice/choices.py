@@ -6,7 +6,7 @@ import math
 from typing import Any, Iterator, NamedTuple, Optional, Tuple
 
 from ..._model.maps import Columns
-from ..._model.result import Cell, Run
+from ..._model.result import Cell, RunRow
 from .. import columns
 from ..knobs import CPU, Knobs
 from ..statistics import inference
@@ -27,7 +27,7 @@ _Part = Tuple[Optional[str], frozenset]  # a disk, and the changes under which i
 
 class Choices:
     def __init__(
-        self, cells: list[Cell], runs: list[list[Run]], baselines: Baselines, knobs: Knobs, work: list[str]
+        self, cells: list[Cell], runs: list[list[RunRow]], baselines: Baselines, knobs: Knobs, work: list[str]
     ) -> None:
         """`cells` are those of one node under one meter."""
         self._runs, self._baselines, self._knobs = runs, baselines, knobs

@@ -6,7 +6,7 @@ import math
 from statistics import fmean
 from typing import Any, Hashable, NamedTuple
 
-from ..._model.result import Cell, Run
+from ..._model.result import Cell, RunRow
 from .. import metrics
 from ..statistics import inference, stopping
 from ..statistics.baselines import Idle
@@ -24,7 +24,7 @@ class MeasuredSetting(NamedTuple):
     """One setting. Every setting has its cells in the same order."""
 
     cells: list[Cell]
-    runs: list[list[Run]]  # of each cell
+    runs: list[list[RunRow]]  # of each cell
     idle: Idle | None
     elsewhere: list[Estimate | None]  # for each cell, the watts that changes to the other disks would add
 
@@ -189,7 +189,7 @@ def _times(side: MeasuredSetting, duties: list[CellDuty]) -> list[float]:
     return [fmean(_busy_s(run, duty) for run in runs) if runs else 0.0 for runs, duty in zip(side.runs, duties)]
 
 
-def _busy_s(run: Run, duty: CellDuty) -> float:
+def _busy_s(run: RunRow, duty: CellDuty) -> float:
     return duty.seconds + (duty.amount and duty.amount * run["window_seconds"] / (run[duty.unit] if duty.unit else 1))
 
 
@@ -197,7 +197,7 @@ def _unit(*cells: Cell) -> str | None:
     return next((name for name in ("bytes", "operations") if all(cell[name] for cell in cells)), None)
 
 
-def _joules(run: Run, cell: Cell) -> float:
+def _joules(run: RunRow, cell: Cell) -> float:
     return run["joules"] * (1 + metrics.tail_fraction(cell))
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Sequence
 
 from ..._model.experiment import Goal
-from ..._model.result import Baseline, Run
+from ..._model.result import Baseline, RunRow
 from ..._model.tuning import CONFIRMATION, Tuning
 from .. import columns, metrics
 from ..statistics.screening import Measurement
@@ -26,7 +26,9 @@ def leaders(tuning: Tuning) -> list[int | None]:
     return [places.get((knob["follows"] or knob["disk"], knob["key"])) for knob in knobs]
 
 
-def of_node(node: str, tuning: Tuning, goal: Goal, runs: Sequence[Run], idle: Sequence[Baseline]) -> list[Measurement]:
+def of_node(
+    node: str, tuning: Tuning, goal: Goal, runs: Sequence[RunRow], idle: Sequence[Baseline]
+) -> list[Measurement]:
     """Those before the confirmation, under the meter that the advice goes by.
 
     A measurement with an invalid run, or without its baseline, is left out.
@@ -58,7 +60,7 @@ def of_node(node: str, tuning: Tuning, goal: Goal, runs: Sequence[Run], idle: Se
     return [each for each in found if len(each.speeds) == whole]
 
 
-def _is_under(run: Run, tuning: Tuning, choice: list[int]) -> bool:
+def _is_under(run: RunRow, tuning: Tuning, choice: list[int]) -> bool:
     return all(
         run.get(knob["key"]) == knob["levels"][level]["factors"][knob["key"]]
         for knob, level in zip(tuning["knobs"], choice)
@@ -66,16 +68,16 @@ def _is_under(run: Run, tuning: Tuning, choice: list[int]) -> bool:
     )
 
 
-def _joules(run: Run) -> float:
+def _joules(run: RunRow) -> float:
     return run["joules"] + (run["tail_joules"] or 0.0)
 
 
-def _work(runs: list[Run]) -> float | None:
+def _work(runs: list[RunRow]) -> float | None:
     each = [_joules(run) / (run["bytes"] or run["operations"] or 1) for run in runs if run.get("load_percent") != 0]
     return fmean(map(math.log, each)) if each else None
 
 
-def _day(runs: list[Run], idle: list[Baseline], goal: Goal) -> float | None:
+def _day(runs: list[RunRow], idle: list[Baseline], goal: Goal) -> float | None:
     matching = [
         row["watts"]
         for row in idle

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Hashable, Iterator, NamedTuple, cast
 
 from ..._bundle.bundle import Bundle
-from ..._model.result import Cell, Recommendation, Run, Saving
+from ..._model.result import Cell, Recommendation, RunRow, Saving
 from .. import columns, metrics
 from ..knobs import CPU, CURRENT, FactorColumns, Knobs
 from ..statistics import comparisons
@@ -28,7 +28,7 @@ class _Decision(NamedTuple):
 def recommend(
     bundle: Bundle,
     cells: list[Cell],
-    runs: list[list[Run]],
+    runs: list[list[RunRow]],
     baselines: Baselines,
     factors: FactorColumns,
     only_idle: bool = False,

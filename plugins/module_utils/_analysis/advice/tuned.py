@@ -7,7 +7,7 @@ from typing import Any, Sequence, TypeVar
 
 from ..._bundle.bundle import Bundle
 from ..._model.experiment import Goal
-from ..._model.result import Baseline, Cell, Recommendation, Run
+from ..._model.result import Baseline, Cell, Recommendation, RunRow
 from ..._model.tuning import CONFIRMATION, STAGE, Span, Tuned, TunedChange, TunedKnob, Tuning, Worth
 from .. import metrics
 from ..knobs import CPU, CURRENT, FactorColumns, Knobs
@@ -29,10 +29,10 @@ def confirming(rows: Sequence[_Row]) -> list[_Row]:
 def analyse(
     bundle: Bundle,
     advice: list[Recommendation],
-    runs: list[Run],
+    runs: list[RunRow],
     idle: list[Baseline],
     cells: list[Cell],
-    usable: list[list[Run]],
+    usable: list[list[RunRow]],
     baselines: Baselines,
     factors: FactorColumns,
 ) -> list[Tuned]:

@@ -10,7 +10,7 @@ from ..._bundle.bundle import Bundle
 from ..._model.answers import Amount, Cost, Metered
 from ..._model.experiment import Duty, Goal
 from ..._model.network import CLIENT_OF
-from ..._model.result import Baseline, Cell, Row, Run
+from ..._model.result import Baseline, Cell, Row, RunRow
 from .. import columns, metrics
 from ..knobs import CURRENT, Knobs
 from ..statistics import inference
@@ -58,7 +58,7 @@ class Machine:
     setting: str
     baselines: list[Baseline]
     cells: list[Cell]
-    runs: list[list[Run]]  # of each cell
+    runs: list[list[RunRow]]  # of each cell
 
     @property
     def metered(self) -> Metered:
@@ -91,7 +91,7 @@ def metered(row: Row) -> Metered:
     return cast(Metered, {name: row[name] for name in Metered.__annotations__})
 
 
-def machines(bundle: Bundle, cells: list[Cell], runs: list[list[Run]], idle: list[Baseline]) -> list[Machine]:
+def machines(bundle: Bundle, cells: list[Cell], runs: list[list[RunRow]], idle: list[Baseline]) -> list[Machine]:
     """Those of one bundle. Under the goal's meter first, and then under those that say most about a whole machine."""
     knobs, wanted = Knobs(bundle), bundle.goal.get("meter")
     # A client only makes load for the measurement, and is no part of what is paid for.
@@ -109,7 +109,7 @@ def machines(bundle: Bundle, cells: list[Cell], runs: list[list[Run]], idle: lis
 
 
 def _by_setting(
-    node: str, idle: list[Baseline], cells: list[Cell], runs: list[list[Run]], knobs: Knobs
+    node: str, idle: list[Baseline], cells: list[Cell], runs: list[list[RunRow]], knobs: Knobs
 ) -> Iterator[Machine]:
     # A baseline names a disk because a knob of that disk was set, or else because only that disk was plugged in.
     one_at_a_time = not set(knobs.of_disks) & set(knobs.felt_when_idle)

@@ -6,7 +6,7 @@ from collections import Counter
 from statistics import median
 from typing import Iterator, Mapping, NamedTuple
 
-from ..._model.result import Baseline, Cell, Row, Run
+from ..._model.result import Baseline, Cell, Row, RunRow
 from .. import columns
 from ..checks import verdict
 from ..columns import grouped
@@ -69,7 +69,7 @@ class Baselines:
             found = Estimate(found.value, variance, scatter.dof)
         return Idle(sample, found)
 
-    def subtract(self, run: Run) -> None:
+    def subtract(self, run: RunRow) -> None:
         """Fill in the run's figures net of idle."""
         rows = self.matching(run)
         if not rows or run["watts"] is None or run["verdict"] == "invalid":

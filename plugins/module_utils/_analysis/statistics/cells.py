@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from ..._model.experiment import Adaptive
 from ..._model.network import CLIENT_OF
-from ..._model.result import Cell, Run
+from ..._model.result import Cell, RunRow
 from .. import columns, metrics
 from ..checks import verdict
 from ..columns import METRICS
@@ -19,8 +19,8 @@ from .baselines import Baselines, power_scatter
 
 
 def gather(
-    runs: list[Run], factors: FactorColumns, baselines: Baselines, rules: dict[str, Adaptive | None]
-) -> tuple[list[Cell], list[list[Run]]]:
+    runs: list[RunRow], factors: FactorColumns, baselines: Baselines, rules: dict[str, Adaptive | None]
+) -> tuple[list[Cell], list[list[RunRow]]]:
     """The cells, and each one's usable runs. Every run is given its cell's number. `rules` are by bundle."""
     identity = ["bundle", "node", "disk", *factors.names, *columns.METER, "shared_with"]
     # Frequencies order the CPU settings better than their labels do.
@@ -62,7 +62,7 @@ def gather(
     return cells, usable
 
 
-def _judgement(rows: list[Run], kept: list[Run]) -> Cell:
+def _judgement(rows: list[RunRow], kept: list[RunRow]) -> Cell:
     kinds = Counter(kind for row in rows for kind in set(verdict.kinds(row["reasons"])))
     return {
         "n": len(kept),
@@ -72,7 +72,7 @@ def _judgement(rows: list[Run], kept: list[Run]) -> Cell:
     }
 
 
-def _statistics(rows: list[Run], blocks: list[str]) -> Cell:
+def _statistics(rows: list[RunRow], blocks: list[str]) -> Cell:
     """The median, interval, mean and deviation of each metric that all of the runs have."""
     n = len(rows)
     table: Any = np.array([[row[name] for name in METRICS] for row in rows], dtype=float)
@@ -97,7 +97,7 @@ def _statistics(rows: list[Run], blocks: list[str]) -> Cell:
     return cast(Cell, result)
 
 
-def _circumstances(rows: list[Run]) -> Cell:
+def _circumstances(rows: list[RunRow]) -> Cell:
     result: Cell = {}
     for name in (*columns.MEDIANS, "rounding_watts"):
         values = [row[name] for row in rows if row.get(name) is not None]
@@ -108,7 +108,7 @@ def _circumstances(rows: list[Run]) -> Cell:
     return result
 
 
-def _diagnostics(cell: Cell, rows: list[Run]) -> Cell:
+def _diagnostics(cell: Cell, rows: list[RunRow]) -> Cell:
     leading = metrics.leading(cell)
     result: Cell = {"lilliefors_p": inference.lilliefors_p(cell["values"][leading]) if leading else None}
     if cell["net_watts"] is not None:

@@ -6,7 +6,7 @@ import math
 from statistics import fmean
 from typing import Any, Iterator, Mapping, NamedTuple
 
-from ..._model.result import Baseline, Cell, Departure, Effect, Ratio, Row, Run
+from ..._model.result import Baseline, Cell, Departure, Effect, Ratio, Row, RunRow
 from .. import columns, metrics
 from ..knobs import CPU, FactorColumns, Knobs
 from . import inference
@@ -42,7 +42,7 @@ class _Study(NamedTuple):
 
 
 def analyse(
-    cells: list[Cell], runs: list[list[Run]], idle: list[Baseline], factors: FactorColumns, knobs: dict[str, Knobs]
+    cells: list[Cell], runs: list[list[RunRow]], idle: list[Baseline], factors: FactorColumns, knobs: dict[str, Knobs]
 ) -> list[Effect]:
     found = []
     for studies, weight in (
@@ -57,7 +57,7 @@ def analyse(
 
 
 def _at_work(
-    cells: list[Cell], runs: list[list[Run]], factors: FactorColumns, knobs: dict[str, Knobs]
+    cells: list[Cell], runs: list[list[RunRow]], factors: FactorColumns, knobs: dict[str, Knobs]
 ) -> Iterator[_Study]:
     working = [cell for cell in cells if cell.get("load_percent") != 0 and metrics.leading(cell)]
     for group in columns.by(working, ["bundle", "node", "disk", "meter", *metrics.BASIS]):
@@ -71,7 +71,7 @@ def _at_work(
             yield from _studies(group[0], cases, metric, factors, knobs[group[0]["bundle"]])
 
 
-def _of_cell(cell: Cell, runs: list[Run], names: list[str]) -> _Case:
+def _of_cell(cell: Cell, runs: list[RunRow], names: list[str]) -> _Case:
     """The energy used after the runs is charged, so that no level wins by putting off its work."""
     tail = 1 + metrics.tail_fraction(cell)
     scale = {"joules": tail, **dict.fromkeys(columns.EFFICIENCY, 1 / tail)}

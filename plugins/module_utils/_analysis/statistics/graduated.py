@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from statistics import median
 
-from ..._model.result import Cell, LoadSeries, Run
+from ..._model.result import Cell, LoadSeries, RunRow
 from .. import columns, metrics
 from ..checks.work import LEAST_FRACTION
 from ..knobs import FactorColumns
 from . import inference
 
 
-def analyse(cells: list[Cell], runs: list[list[Run]], factors: FactorColumns) -> list[LoadSeries]:
+def analyse(cells: list[Cell], runs: list[list[RunRow]], factors: FactorColumns) -> list[LoadSeries]:
     loaded = [cell for cell in cells if cell.get("load_percent") is not None and cell["meter"]]
     settings = (*factors.settings, *factors.descriptions)
     same_work = ["bundle", "node", "disk", "meter", *(name for name in factors.work if name != "load_percent")]
@@ -25,13 +25,13 @@ def analyse(cells: list[Cell], runs: list[list[Run]], factors: FactorColumns) ->
     return found
 
 
-def _series(levels: list[Cell], planned: set[float], metric: str, runs: list[list[Run]]) -> LoadSeries:
+def _series(levels: list[Cell], planned: set[float], metric: str, runs: list[list[RunRow]]) -> LoadSeries:
     levels = sorted(levels, key=lambda cell: -cell["load_percent"])
     known = [cell for cell in levels if cell["watts"] and cell[metric] is not None]
     missing = sorted(planned - {cell["load_percent"] for cell in known}, reverse=True)
     idle_watts = 0.0 if 0 in planned else levels[0]["idle_watts"] or 0.0  # the baseline stands in for a 0% level
 
-    def score(rows: list[Run] | list[Cell]) -> float:
+    def score(rows: list[RunRow] | list[Cell]) -> float:
         return sum(row[metric] for row in rows) / (sum(row["watts"] for row in rows) + idle_watts)
 
     rounds = columns.by((run for cell in known for run in runs[cell["cell"]]), ["repetition"])

@@ -6,7 +6,7 @@ import math
 from functools import lru_cache
 from typing import Hashable, Iterable, NamedTuple, Sequence
 
-from ..._model.result import Ratio, Run
+from ..._model.result import Ratio, RunRow
 from ..columns import grouped
 from . import blocks
 
@@ -69,7 +69,7 @@ class Sample(NamedTuple):
     blocks: Sequence[Hashable] = ()  # the format or boot of each run, where those were swept
 
     @classmethod
-    def of(cls, runs: Sequence[Run], values: Iterable[float]) -> Sample:
+    def of(cls, runs: Sequence[RunRow], values: Iterable[float]) -> Sample:
         tied = [run["stint"] for run in runs] if any(run["stint"] for run in runs) else []
         return cls(list(values), [run["repetition"] for run in runs], tied)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..._model.result import Cell, Run
+from ..._model.result import Cell, RunRow
 from .. import columns, metrics
 from . import inference
 from .inference import Sample
@@ -12,7 +12,7 @@ from .inference import Sample
 _NET = ("net_watts", "net_joules", "net_mb_per_joule", "net_operations_per_joule")
 
 
-def add_errors(cell: Cell, runs: list[Run]) -> None:
+def add_errors(cell: Cell, runs: list[RunRow]) -> None:
     sampling, accuracy = metrics.sampling_error(cell), cell["accuracy_percent"] / 100
     idle_watts = cell["idle_error_watts"] or 0.0
     for name in columns.WITH_ALL_ERRORS:

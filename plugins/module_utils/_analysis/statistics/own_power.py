@@ -5,7 +5,7 @@ from __future__ import annotations
 from statistics import median
 from typing import Any, cast
 
-from ..._model.result import Baseline, Run
+from ..._model.result import Baseline, RunRow
 from ..columns import grouped
 from ..knobs import Knobs
 
@@ -14,7 +14,7 @@ _PER_JOULE = ("mb_per_joule", "operations_per_joule", "tail_percent", "sampling_
 _WITH_JOULES = ("watts", "joules", "joules_per_mb", "energy_delay_js")
 
 
-def rows(runs: list[Run], idle: list[Baseline], knobs: dict[str, Knobs]) -> list[Run]:
+def rows(runs: list[RunRow], idle: list[Baseline], knobs: dict[str, Knobs]) -> list[RunRow]:
     """A further row for each such run, under a meter named like "plug less pc". It has no figures net of idle."""
     usable = (row for row in idle if row["watts"] and row["verdict"] != "invalid" and not row["shared_with"])
     # A node waits for its turn as it was found.
@@ -36,11 +36,11 @@ def rows(runs: list[Run], idle: list[Baseline], knobs: dict[str, Knobs]) -> list
     return found
 
 
-def _key(row: Run) -> tuple[object, ...]:
+def _key(row: RunRow) -> tuple[object, ...]:
     return (row["node"], *(row[name] for name in _KIND))
 
 
-def _less(run: Run, watts: float, error_watts: float) -> Run:
+def _less(run: RunRow, watts: float, error_watts: float) -> RunRow:
     fraction = 1 - watts / run["watts"]
     row: dict[str, Any] = {**run, "meter": f"{run['meter']} less {run['shared_with']}", "shared_with": None}
     row.update({name: run[name] / fraction for name in _PER_JOULE if run[name] is not None})
@@ -48,4 +48,4 @@ def _less(run: Run, watts: float, error_watts: float) -> Run:
     row["uncorrected_joules"] = run["uncorrected_joules"] - watts * run["window_seconds"]
     row["accuracy_percent"] = (run["accuracy_percent"] + 100 * error_watts / run["watts"]) / fraction
     row["instrument"] = f"{run['instrument']} less {run['shared_with']}"
-    return cast(Run, row)
+    return cast(RunRow, row)

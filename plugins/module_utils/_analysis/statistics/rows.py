@@ -10,7 +10,7 @@ from typing import Any, Iterable, cast
 
 from ..._bundle.bundle import Bundle
 from ..._model.meter import UNKNOWN_ACCURACY, Meter
-from ..._model.result import Baseline, Run
+from ..._model.result import Baseline, RunRow
 from .. import columns, traffic
 from ..checks import verdict
 from ..energy.observation import Observation
@@ -47,14 +47,14 @@ def of_baseline(observation: Observation, bundle: str, block: str | None) -> Bas
     }
 
 
-def of_run(observation: Observation, bundle: str, block: str | None) -> Run:
+def of_run(observation: Observation, bundle: str, block: str | None) -> RunRow:
     row = {**_BLANK, **factors(observation), **_identity(observation, bundle), "members": observation.nodes}
     row.update(_read_back(observation), stint=block, cpu_busy_percent={})
     if observation.completed and observation.seconds:
         row.update(_work(observation, observation.seconds))
         row.update(_circumstances(observation), **traffic.figures(observation.window))
         row.update(_energy(observation, row))
-    return cast(Run, row)
+    return cast(RunRow, row)
 
 
 def _read_back(observation: Observation) -> dict[str, Any]:
@@ -208,7 +208,7 @@ def _iso(time: float | None) -> str | None:
     return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def add_capacity(run: Run, bundle: Bundle) -> None:
+def add_capacity(run: RunRow, bundle: Bundle) -> None:
     """Fills in what the run's disks hold, and that per watt of the meter's idle power."""
     nodes, disk = bundle.manifest.get("nodes") or {}, run["disk"] or ""
     holders = (nodes[node].get("disks") or {} for node in run["members"] if node in nodes)
