@@ -18,9 +18,15 @@
         loop_var: step
 
     - name: Describe the meters
-      ansible.builtin.include_role:
-        name: joulelab.storage.sweep
-        tasks_from: survey
+      joulelab.storage.node_survey:
+        node_info: {packages: []}
+        meters:
+          meters: "{{ joulelab_meters }}"
+          shared_meters: "{{ joulelab_shared_meters | default([]) }}"
+          disks: "{{ joulelab_disks | default([]) }}"
+          collector: localhost
+          sysfs: "{{ joulelab_sysfs }}"
+      register: sweep_surveyed
       when: "'check' in steps"
 
     - name: Keep what was registered

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output import summary_files
+from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
+from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
 from support import drives, fake_cpufreq, recommended
 from support.ansible import command, playbook, run
@@ -66,13 +69,15 @@ def test_the_inventorys_own_setting_is_not_overridden(inventory):
     assert "The inventory sets cpufreq_setting for pc" in output
 
 
-def test_stored_advice_that_would_be_applied_only_in_part_is_refused(tmp_path, inventory):
+def test_advice_that_would_be_applied_only_in_part_is_not_applied(tmp_path, inventory):
     bundle = recommended.make(tmp_path / "bundle", "pc", {"governor": "ondemand"})
     plan = json.loads((Path(__file__).parents[2] / "unit/formats/1/raw/plan-001.json").read_text())
     confined = {"setting": {}, "resolved": None, "daemon": None, "affinity": [0], "factors": {"cpu": "planted"}}
     plan.update(groups=[], settings={"pc": {"planted": confined}})
     (bundle / "raw/plan-001.json").write_text(json.dumps(plan))
-    assert "apply.yml cannot confine" in playbook("apply", inventory, "--check", bundle=bundle, succeeds=False)
+    summary_files.write(summarize([Bundle.open(bundle)]), bundle)
+    assert "pc stays as it is" in playbook("apply", inventory, "--check", bundle=bundle)
+    assert "apply.yml cannot confine" in (bundle / "summary.json").read_text()
 
 
 def test_advice_for_a_share_goes_to_its_servers(tmp_path, inventory):

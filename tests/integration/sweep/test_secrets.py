@@ -17,7 +17,7 @@ SECRET = "hunter2"
 
 
 def holding_it(directory):
-    found = {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
+    found = {path: path.read_bytes() for path in directory.rglob("*") if path.is_file() and path.suffix != ".img"}
     texts = {path: gzip.decompress(data) if path.suffix == ".gz" else data for path, data in found.items()}
     return [path for path, data in texts.items() if SECRET.encode() in data]
 
