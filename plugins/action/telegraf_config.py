@@ -92,5 +92,6 @@ class ActionModule(HostAction):
     def _diff(self, host: ModuleResult, text: str, variables: Variables) -> list[dict[str, str]]:
         path, found = f"{host['home']}/telegraf.conf", ""
         if "telegraf.conf" in host["files"]:
+            self._connection._play_context.no_log = True  # or -vvv would print the file
             found = base64.b64decode(self.module("ansible.legacy.slurp", variables, src=path)["content"]).decode()
         return masking.diff(path, found, text)

@@ -3,6 +3,7 @@
 The tests run in order, on the same two machines. A tree of plain files stands in for the CPUs.
 """
 
+import base64
 import json
 import subprocess
 from pathlib import Path
@@ -81,7 +82,9 @@ def test_telegraf(container, converge):
 def test_a_changed_setting_is_shown_and_restarts_telegraf_as_does_a_stop(container, play):
     node = container("node1")
     pid = node.file("/run/joulelab/telegraf.pid").content
-    shown = play(ROLE, "--diff", test_role="telegraf", telegraf_flush_seconds=2)
+    stored = base64.b64encode(node.file("/var/lib/joulelab-telegraf/telegraf.conf").content).decode()
+    shown = play(ROLE, "--diff", "-vvv", test_role="telegraf", telegraf_flush_seconds=2)
+    assert stored not in shown
     assert '-flush_interval = "5000ms" +flush_interval = "2000ms"' in shown
     assert node.file("/run/joulelab/telegraf.pid").content != pid
 
@@ -113,6 +116,7 @@ def test_without_systemd_both_are_background_processes_of_their_accounts(contain
     machines = {"influxdb": container("store"), "telegraf": container("node1")}
     for role in ("telegraf", "influxdb"):
         play(ROLE, test_role=role, **{f"{role}_state": "absent"})
+    assert machines["telegraf"].file("/run/joulelab/spool/points.lp").exists
     for role, machine in machines.items():
         assert not machine.file(f"/etc/systemd/system/joulelab-{role}.service").exists
         assert not machine.user(f"joulelab-{role}").exists

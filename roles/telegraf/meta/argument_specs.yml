@@ -8,7 +8,7 @@ argument_specs:
       - "C(tasks_from: remove) is the same as C(telegraf_state: absent)."
     options:
       telegraf_state:
-        description: Whether the services run, or are removed with their files, program and account.
+        description: Whether the services run, or are removed with their files, program and account. The spools stay.
         type: str
         choices: [present, absent]
         default: present

@@ -43,5 +43,5 @@
 
 - name: Say that the spool stays
   ansible.builtin.debug:
-    msg: "  Stays: {{ telegraf_host.spool }}, with the samples of a sweep that has not been collected."
+    msg: "  Stays: {{ telegraf_host.spool }}, for any sweep that has not been collected."
   when: __telegraf_keeps_spool and telegraf_host.spool is not none

@@ -63,7 +63,8 @@ __telegraf_environment: >-
 # These need telegraf_host, which stop.yml registers. A collector that is also a node has one program and one account.
 __telegraf_is_last: >-
   {{ telegraf_host.root and telegraf_host.units | select('match', 'joulelab-telegraf') | reject('==', __telegraf_this.unit) | list == [] }}
-__telegraf_keeps_spool: "{{ __telegraf_keep_spool | default(false) }}"
+# Only the role remove knows whether every sweep has been collected.
+__telegraf_keeps_spool: "{{ __telegraf_keep_spool | default(true) }}"
 __telegraf_program_pattern: "joulelab-telegraf-{{ '[0-9a-f]' * 12 }}"
 __telegraf_patterns: >-
   {{ ['telegraf.conf', 'readers.pyz', 'ca.pem', __telegraf_program_pattern] + ([] if __telegraf_keeps_spool else ['points*.lp']) }}
