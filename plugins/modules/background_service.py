@@ -27,7 +27,7 @@ options:
   keep_spool: {description: Whether V(absent) leaves the spool., type: bool, default: false}
 """
 
-EXAMPLES = ""
+EXAMPLES = "# None, since it is private."
 
 RETURN = r"""
 url: {description: Where the embedded InfluxDB listens., type: str, returned: when started}

@@ -9,4 +9,4 @@ description: Private to the collection's roles.
 author: The joulelab.storage maintainers (@joulelab)
 """
 
-EXAMPLES = ""
+EXAMPLES = "# None, since it is private."

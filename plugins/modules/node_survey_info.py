@@ -16,4 +16,8 @@ options:
     default: {}
 """
 
-EXAMPLES = ""
+EXAMPLES = r"""
+- name: Describe the node
+  joulelab.storage.node_survey_info:
+  register: described
+"""

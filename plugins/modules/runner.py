@@ -29,7 +29,7 @@ options:
   payload: {description: The runner and its job in base64., type: str}
 """
 
-EXAMPLES = ""
+EXAMPLES = "# None, since it is private."
 
 from ansible.module_utils.basic import AnsibleModule
 

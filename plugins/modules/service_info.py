@@ -18,7 +18,7 @@ options:
   groups: {description: Groups to look for., type: list, elements: str, default: []}
 """
 
-EXAMPLES = ""
+EXAMPLES = "# None, since it is private."
 
 RETURN = r"""
 systemd: {description: Whether the service can be a systemd unit., type: bool, returned: success}

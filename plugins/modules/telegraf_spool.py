@@ -15,7 +15,7 @@ options:
   delay_s: {description: How long a sample may take to reach Telegraf., type: float, default: 0}
 """
 
-EXAMPLES = ""
+EXAMPLES = "# None, since it is private."
 
 from ansible.module_utils.basic import AnsibleModule
 

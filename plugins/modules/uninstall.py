@@ -24,7 +24,7 @@ options:
   disks: {description: The inventory's disks., type: list, elements: raw, default: []}
 """
 
-EXAMPLES = ""
+EXAMPLES = "# None, since it is private."
 
 RETURN = r"""
 changes: {description: What was done or would be., returned: success, type: list}

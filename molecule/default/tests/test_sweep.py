@@ -17,7 +17,8 @@ def test_every_planned_run_has_a_number_that_is_called_an_estimate(runs):
 
 def test_the_bytes_are_those_that_fio_reported(runs, bundle):
     for run in runs:
-        (job,) = json.loads((bundle / f"raw/nodes/{run['node']}/001/output/{run['run']}.json").read_text())["jobs"]
+        (output,) = bundle.glob(f"raw/nodes/{run['node']}/001/output/{run['run']}.*")
+        (job,) = json.loads("{" + output.read_text().partition("{")[2])["jobs"]  # fio first says if it was ended early
         assert int(run["bytes"]) == job[run["rw"]]["io_bytes"] > 0
 
 
