@@ -123,7 +123,7 @@ class LocalRun:
         if self._warm_up_limit.reached_at:
             notes.insert(0, f"the warm-up was ended at the bytes that the plan allows. {_FOR_MORE}")
         fields = self._kind.read(factors, self._workload.details, outcome)
-        fields["notes"] = fields.get("notes", []) + notes
+        fields["notes"] = window.notes + fields.get("notes", []) + notes
         if "window_s" in factors:
             fields["notes"] += _pad(fields, factors["window_s"])
         vars(window).update(fields, warm_up=self._warm_up)

@@ -146,3 +146,11 @@ def test_it_needs_consent(tmp_path, machine):
     machine.node.reboot_ok = False
     with pytest.raises(JoulelabError, match="kernel_reboot_ok"):
         begin(tmp_path, machine, ["nosmt"])
+
+
+def test_a_parameter_that_the_kernel_does_not_know_is_noted(tmp_path, machine, wrap):
+    wrap("dmesg", """echo 'Unknown kernel command line parameters "hugepage=1", will be passed to user space.'""")
+    begin(tmp_path, machine, ["hugepage=1"])
+    machine.finish()
+    (run,) = collect(tmp_path, machine.node).windows()[0]
+    assert run.notes == ["the kernel does not know the parameter hugepage=1"]
