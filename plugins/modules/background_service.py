@@ -27,7 +27,10 @@ options:
   keep_spool: {description: Whether V(absent) leaves the spool., type: bool, default: false}
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Sweep, with a role that uses this module
+  ansible.builtin.import_role: {name: joulelab.storage.sweep}
+"""
 
 RETURN = r"""
 url: {description: Where the embedded InfluxDB listens., type: str, returned: when started}

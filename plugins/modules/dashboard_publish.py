@@ -9,4 +9,7 @@ description: Private to the collection's roles.
 author: The joulelab.storage maintainers (@joulelab)
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Sweep, with a role that uses this module
+  ansible.builtin.import_role: {name: joulelab.storage.sweep}
+"""

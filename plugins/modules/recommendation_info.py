@@ -9,4 +9,7 @@ description: Private to the collection's roles.
 author: The joulelab.storage maintainers (@joulelab)
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Read the advice, as apply.yml does
+  joulelab.storage.recommendation_info: {bundle: results/latest}
+"""

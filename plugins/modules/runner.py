@@ -29,7 +29,10 @@ options:
   payload: {description: The runner and its job in base64., type: str}
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Sweep, with a role that uses this module
+  ansible.builtin.import_role: {name: joulelab.storage.sweep}
+"""
 
 from ansible.module_utils.basic import AnsibleModule
 

@@ -18,7 +18,10 @@ options:
   groups: {description: Groups to look for., type: list, elements: str, default: []}
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Sweep, with a role that uses this module
+  ansible.builtin.import_role: {name: joulelab.storage.sweep}
+"""
 
 RETURN = r"""
 systemd: {description: Whether the service can be a systemd unit., type: bool, returned: success}

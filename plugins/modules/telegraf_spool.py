@@ -15,7 +15,10 @@ options:
   delay_s: {description: How long a sample may take to reach Telegraf., type: float, default: 0}
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Sweep, with a role that uses this module
+  ansible.builtin.import_role: {name: joulelab.storage.sweep}
+"""
 
 from ansible.module_utils.basic import AnsibleModule
 

@@ -24,7 +24,10 @@ options:
   disks: {description: The inventory's disks., type: list, elements: raw, default: []}
 """
 
-EXAMPLES = "# None, since it is private."
+EXAMPLES = r"""
+- name: Remove the collection, with the role that uses this module
+  ansible.builtin.import_role: {name: joulelab.storage.remove}
+"""
 
 RETURN = r"""
 changes: {description: What was done or would be., returned: success, type: list}
