@@ -7,7 +7,8 @@ from fractions import Fraction
 
 from .errors import JoulelabError
 
-_SECONDS = {"us": Fraction(1, 10**6), "ms": Fraction(1, 1000), "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+DAY_S = 86400
+_SECONDS = {"us": Fraction(1, 10**6), "ms": Fraction(1, 1000), "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": DAY_S}
 _KHZ = {"khz": 1, "mhz": 1000, "ghz": 10**6}
 
 

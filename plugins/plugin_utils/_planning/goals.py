@@ -16,7 +16,6 @@ from .. import _documents
 from .._documents import Keys, UserDocument, likely
 from .._paths import user_path
 
-_DAY_S = 86400
 _HIGHEST_PRICE, _LONGEST_CURRENCY = 1e9, 16  # as in the schema
 _TIMES, _SIZES = {"h": 3600, "min": 60, "s": 1}, {"TiB": 2**40, "GiB": 2**30, "MiB": 2**20, "bytes": 1}
 _STORED_AS = {"max_latency": "max_latency_us"}
@@ -148,7 +147,7 @@ def _read(document: UserDocument, workloads: list[str], settings: Collection[str
         latency_s = document.convert(["goal", "max_latency"], units.duration, written["max_latency"])
         goal["max_latency_us"] = latency_s * 1e6
     goal["day"] = [_duty(document, index, workloads) for index in range(len(written.get("day", [])))]
-    if sum(duty.get("seconds", 0) for duty in goal["day"]) > _DAY_S:
+    if sum(duty.get("seconds", 0) for duty in goal["day"]) > units.DAY_S:
         document.fail(["goal", "day"], "this comes to more than 24 hours. Shorten it.")
     return goal
 

@@ -118,7 +118,7 @@ def _watch(entry: Watched, brief: bool) -> Iterator[Block]:
         lines, notes = watch.wakers(entry)
         yield Block("What wakes them", "effects", lines=lines, notes=notes)
     if entry["suspects"]:
-        notes = ["What a change would save is unknown until it is measured."]
+        notes = ["tune.yml measures what a change would save."]
         yield Block("Suspects for high idle power", "effects", lines=watch.suspects(entry["suspects"]), notes=notes)
 
 
@@ -130,7 +130,7 @@ def _advice(results: Results, commands: Commands | None) -> Iterator[Block]:
     block = Block(title, sentences=list(advice.sentences(results)))
     if any(entry["outcome"] == "change" for entry in entries):
         if commands:
-            block.commands = [("To make the changes last:", commands.apply), ("To undo that:", commands.undo)]
+            block.commands = [("To apply this and keep it:", commands.apply), ("To undo that:", commands.undo)]
         else:
             block.notes.append("apply.yml follows the advice in a bundle's own report.")
     yield block
@@ -150,6 +150,6 @@ def _effects(results: Results, brief: bool) -> Iterator[Block]:
         lines, with_the_others = lines + with_the_others, []
         sentences = list(studies.sentences(results, view))[: _MOST_STUDIES if brief else None]
         if lines or sentences:
-            yield Block(f"What matters. {view.title}", "effects", sentences=sentences, lines=lines)
+            yield Block(f"What makes a difference. {view.title}", "effects", sentences=sentences, lines=lines)
     if parts := list(studies.cpu_against_disk(results)):
         yield Block("Where the energy goes", "effects", sentences=parts)

@@ -117,7 +117,8 @@ class Results:
         counts, idle = self.document["counts"], {(row["bundle"], row["run"]) for row in self.document["baselines"]}
         if (watches := self.document["watches"]) and not idle and not counts["runs"]:
             lengths = words.extremes((entry["seconds"] for entry in watches), words.duration)
-            return f"{lengths} of {words.listed(dict.fromkeys(entry['node'] for entry in watches), 3)}"
+            nodes = words.listed(dict.fromkeys(entry["node"] for entry in watches), 3)
+            return f"{nodes}, recorded for {lengths}" + " each time" * (len(self.bundles) > 1)
         if idle and not counts["runs"]:
             return words.count(len(idle), "idle baseline")
         return f"{words.count(counts['runs'], 'run')} in {words.count(counts['cells'], 'cell')}"

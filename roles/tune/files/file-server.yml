@@ -1,9 +1,9 @@
 ---
 name: file-server
 description: >-
-  No experiment was given, so this assumes a mostly idle file server: 2 h of streaming, 30 min of small reads and
+  You did not describe your day, so this assumes a mostly idle file server: 2 h of streaming, 30 min of small reads and
   20 GiB of backup at 10 MiB/s a day, in nine sittings, at most 10% slower than now. Describe your own day with
-  -e experiment=FILE, or name a watch with -e watched=BUNDLE.
+  -e experiment=FILE, or give a recording from watch.yml with -e watched=BUNDLE.
 rest: 5s
 idle: 45s
 workloads:

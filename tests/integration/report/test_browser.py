@@ -23,6 +23,7 @@ PROBE = """<script>addEventListener("load", () => {
   document.title = JSON.stringify({
     sorted,
     images: [...document.images].map((image) => image.naturalWidth > 0),
+    widths: [...document.images].map((image) => image.width / image.naturalWidth),
     findings: document.querySelector("#findings").innerText,
     fits: document.documentElement.scrollWidth <= innerWidth,
   });
@@ -30,7 +31,8 @@ PROBE = """<script>addEventListener("load", () => {
 });</script>"""
 
 
-def test_the_page_loads_cleanly_sorts_and_keeps_names_as_text(tmp_path):
+@pytest.mark.parametrize("width", [500, 1200])
+def test_the_page_loads_cleanly_sorts_and_keeps_names_as_text(tmp_path, width):
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser:
         pytest.skip("Chromium is not installed")
@@ -44,7 +46,7 @@ def test_the_page_loads_cleanly_sorts_and_keeps_names_as_text(tmp_path):
     alone = tmp_path / "alone.html"  # away from figures/
     alone.write_text((build.path / "report.html").read_text() + PROBE)
 
-    options = ["--headless", "--disable-gpu", "--enable-logging=stderr", "--dump-dom"]
+    options = ["--headless", "--disable-gpu", "--enable-logging=stderr", "--dump-dom", f"--window-size={width},900"]
     options += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
     options += ["--no-sandbox"] * (os.geteuid() == 0)  # as root, Chromium starts only without it
     command = [browser, *options, f"--user-data-dir={tmp_path / 'profile'}", alone.as_uri()]
@@ -54,4 +56,5 @@ def test_the_page_loads_cleanly_sorts_and_keeps_names_as_text(tmp_path):
     seen = json.loads(html.unescape(re.search("<title>(.*)</title>", done.stdout)[1]))
     assert seen["sorted"] == [["90.0", "200.0", "1,000"], ["1,000", "200.0", "90.0"]]
     assert seen["images"] == [True] * len(list(build.path.glob("figures/*.svg"))) != []
+    assert min(seen["widths"]) > 0.9  # no figure is shrunk, so its text stays legible
     assert "<b>$x_$ & 盘" in seen["findings"] and seen["fits"]

@@ -60,7 +60,7 @@ def test_stopped_and_resumed_it_finds_the_planted_setting_and_apply_sets_it(lab)
         assert node.is_as_found()
         assert "[none]" in scheduler.read_text()
 
-        command = shlex.split(lab.printed.partition("To make the changes last: ")[2].partition(" To undo")[0])
+        command = shlex.split(lab.printed.partition("To apply this and keep it: ")[2].partition(" To undo")[0])
         (lab.base / "private").mkdir()
         namespace = [
             "unshare",

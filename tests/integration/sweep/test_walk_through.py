@@ -58,7 +58,7 @@ def test_the_cost_the_advice_and_the_comparison_agree_with_arithmetic(lab):
     assert cost["kwh_per_year"]["value"] == pytest.approx(year, rel=0.015)
     assert cost["money_per_year"]["value"] == pytest.approx(0.3 * year, rel=0.015)
     assert (advice["label"], advice["saving_kwh_per_year"]) == ("powersave", pytest.approx(SAVED * KWH, rel=0.05))
-    assert "-i hosts.yml" in printed.partition("To make the changes last:")[2]
+    assert "-i hosts.yml" in printed.partition("To apply this and keep it:")[2]
     assert "changed: [" not in printed
 
     lab.play("summarize", bundle="results/before", goal="evenings.yml", report_dir="results/evenings")

@@ -135,7 +135,7 @@ def test_the_promised_and_the_real_saving_agree_with_the_plugs_own_record(lab):
     assert -change["kwh_per_year"]["value"] == pytest.approx(true_kwh, rel=0.02)
     assert promised["value"] == pytest.approx(true_kwh, rel=0.05)
     assert promised["low"] < true_kwh < promised["high"]
-    assert "Too few days to tell" in said and f"Promised: {0.3 * promised['value']:.2f} EUR" in said
+    assert "Too few days to tell" in said and f"The advice promised {0.3 * promised['value']:.2f} EUR" in said
 
     assert (lab.memory / "upper" / PROMISE).exists() and not Path("/", PROMISE).exists()
     nas.play("apply", undo=True)

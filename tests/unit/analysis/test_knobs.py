@@ -130,7 +130,7 @@ def test_knobs_that_help_only_together_are_both_advised(tmp_path):
     ("accepted", "changes", "words"),
     [
         ([], {"scheduler": "bfq"}, "did better, but write_cache=back is risky (data may be lost)"),
-        (["write_cache"], {"scheduler": "bfq", "write_cache": "back"}, "which the goal accepts"),
+        (["write_cache"], {"scheduler": "bfq", "write_cache": "back"}, "You allowed that with accept_risks"),
     ],
 )
 def test_a_risky_level_needs_consent(tmp_path, accepted, changes, words):
@@ -151,7 +151,7 @@ def test_a_change_that_no_run_went_without_is_named(tmp_path):
     for scheduler, ahead in (("none", 256), ("none", 128), ("bfq", 128), ("none", 512), ("bfq", 512)):
         repeated(build, 16 if scheduler == "bfq" else 20, cpu="current", scheduler=scheduler, read_ahead_kb=ahead)
     document = summarized(build).document
-    assert "not tried without the change to read_ahead_kb" in document["recommendations"][0]["reason"]
+    assert "The change to read_ahead_kb may not be needed" in document["recommendations"][0]["reason"]
     assert [{effect["best"], effect["worst"]} for effect in document["effects"]] == [{"bfq", "none"}, {128, 512}]
 
 

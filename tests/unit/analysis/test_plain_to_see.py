@@ -115,7 +115,7 @@ def test_warming_goes_on_while_other_disks_are_measured(tmp_path, gain, better):
 def test_another_day_is_no_change(tmp_path, gain, words):
     days = {"before": STEADY[:6], "after": [gain * speed for speed in STEADY[4:]]}
     _document, text = told(*(in_rounds(tmp_path / day, "disk", {"ssd": speeds}).save() for day, speeds in days.items()))
-    assert words in text and "allows 5.0% for drift" in text
+    assert words in text and "widened for a drift of 5.0%" in text
 
 
 @pytest.mark.parametrize(("ssd", "after"), [([480] * 2 + [80] * 3, 2), ([480, 80, 480, 80, 480, 480], None)])

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.checks import verdict
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.energy import observing
+from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import caveats, limits
 from support.bundles import EPOCH, summarized
 
 TIMES = np.arange(-10, 30, 0.5)
@@ -18,6 +20,11 @@ def judged(build):
     (run,) = summarized(build).runs
     kinds = verdict.kinds(run["reasons"])
     assert all(f"`{kind}`" in REFERENCE for kind in kinds)
+    for kind, _colon, detail in (reason.partition(": ") for reason in run["reasons"].split(verdict.SEPARATOR)):
+        said_elsewhere = kind in ("", "note", "overflow", *caveats.METER_WIDE)
+        assert said_elsewhere or re.search(
+            r", so (make|check|use|run|choose|keep|add)|To avoid", detail + limits.fix(kind, detail)
+        )
     if run["verdict"] == "invalid":
         assert run["mb_per_joule"] is None
     return run["verdict"], ", ".join(kinds)

@@ -49,9 +49,9 @@ def test_the_year_and_the_advice(tmp_path):
     assert cost["kwh_per_year"]["value"] == pytest.approx(kwh, rel=1e-4)
     assert cost["kwh_per_year"]["high"] == pytest.approx(kwh * 1.01, rel=2e-3)  # the meter's accuracy
     assert document["recommendations"][0]["saving_kwh_per_year"] == pytest.approx(5 * HOURS / 1000, rel=1e-3)
-    order = ["to powersave, to save about 13 a year.", "13.15", "20.2%", "last: APPLY"]
+    order = ["to powersave, to save about 13 a year.", "13.15", "20.2%", "keep it: APPLY"]
     order += ["pc idles at 24.0 W", "217 kWh a year", "65.18", "210 kWh of it (97%)"]
-    order += ["3 h of streaming, 50 GiB of backup", "as found: governor schedutil"]
+    order += ["3 h of streaming, 50 GiB of backup", "had before: governor schedutil"]
     assert sorted(order, key=text.index) == order
     assert "workload:" not in text  # that backup beats streaming only restates their rates
 
@@ -182,7 +182,7 @@ def test_before_and_after_go_by_their_directories(tmp_path):
         "from 217 to 173 kWh: 43.8 kWh less",
         "13.15 less",
         "20% more efficiency",
-        "allows 5.0% for drift",
+        "widened for a drift of 5.0%",
     ]
     order += ["What differs: CPU governor: schedutil -> powersave.", "pc in old: change", "pc in new: about the same"]
     assert sorted(order, key=text.index) == order
@@ -228,7 +228,7 @@ def test_a_disturbed_baseline_is_named(tmp_path):
     build.idle(24, foreign_cpu_percent=80)
     text = shown([build.save()], tmp_path)[1]
     assert "idles at 24.0 W (no interval)" in text and '1 of 1 idle baseline, for "foreign load"' in text
-    assert "other processes used 80% of a core. To avoid that, stop them while measuring." in text
+    assert "other processes used 80% of a core. To avoid that, stop other programs while measuring." in text
 
 
 def test_a_figure_says_what_was_metered(tmp_path):

@@ -38,7 +38,7 @@ def findings(build):
     [
         (
             studies.frequencies,
-            [r"CPU setting : 800 MHz is better than 3600 MHz on average, with 3\d% more efficiency .* in all 2"],
+            [r"CPU setting : 800 MHz is better than 3600 MHz on average, with 3\d% more efficiency .* Of 2 .* in 2"],
             ["wall-by-frequency_mhz", "wall-by-disk"],
         ),
         (
@@ -65,7 +65,7 @@ def findings(build):
         ),
         (
             studies.shop,
-            [r"tuned is better than performance on average, with 2\d% more .* is better in all 3", "ops/J"],
+            [r"tuned is better than performance on average, with 2\d% more .* Of 3 .* better in 3", "ops/J"],
             [],
         ),
         (
@@ -116,8 +116,9 @@ def test_no_figure_has_dozens_of_lines(tmp_path, monkeypatch):
     build.meter()
     for rw, size in itertools.product(("read", "write"), range(24)):
         repeated(build, n=2, rw=rw, bs_bytes=2**size)
-    monkeypatch.setattr(charts.drawing, "draw", lambda chart: chart.name)
-    assert charts.draw_all(loaded(build)) == ["wall-overview", "wall-by-bs_bytes", "wall-trade-off"]
+    monkeypatch.setattr(charts.drawing, "draw", lambda chart, _style: charts.Picture(chart.name, "", b"", b""))
+    names = [picture.name for picture in charts.draw_all(loaded(build))]
+    assert names == ["wall-overview", "wall-by-bs_bytes", "wall-trade-off"]
 
 
 def test_no_run(tmp_path):

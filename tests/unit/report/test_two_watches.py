@@ -53,9 +53,9 @@ def test_the_real_saving_stands_beside_the_promised_one(tmp_path, order):
     bundles = watch(tmp_path / "week", WEEK), watch(tmp_path / "next-week", NEXT_WEEK, 2.3, promised_w=2.5)
     change, text = answer(*bundles[::order])
     assert text.startswith("Yes: about 6 EUR a year. The saving is ")
-    assert text.endswith("Promised: 6.57 EUR (6.00 to 7.12).")
+    assert text.endswith("The advice promised 6.57 EUR (6.00 to 7.12).")
     assert change["idle_watts"]["low"] < -2.3 < change["idle_watts"]["high"] < -1.5
-    assert change["differences"] == [{"what": "applied", "before": None, "after": "spindown=20min on tank"}]
+    assert change["differences"] == [{"what": "applied settings", "before": None, "after": "spindown=20min on tank"}]
 
 
 @pytest.mark.parametrize(

@@ -71,10 +71,22 @@ def test_waits_give_the_spin_ups_and_a_least_time(tmp_path):
     assert "sda slept at least" in text and "has no meter" in text and "kWh" not in text
 
 
+def test_a_watch_of_minutes_names_its_wakers_without_the_sleep_that_they_cost(tmp_path):
+    bundle, _truth = watched(tmp_path, [Program("cat", range(5, 300, 70), ("sda",))], seconds=300, every_s=1, merge_s=2)
+    text = answer(bundle)[1]
+    assert "it uses sda" in text and "the watch was short" in text and "h of sleep" not in text
+
+
+def test_a_job_at_two_times_of_day_has_no_period(tmp_path):
+    times = [day * DAY + hour * 3600 for day in range(3) for hour in (12, 18)]
+    bundle, _truth = watched(tmp_path, [Program("rsync", times, ("sda",))], seconds=3 * DAY, every_s=None)
+    assert "rsync, 6 times in 3 days" in answer(bundle)[1]
+
+
 def test_parked_heads_and_a_neighbours_sleep_are_no_sleep(tmp_path):
     drives = ("sda", "sdb", "sdc", "sdd")
     entry, text = answer(watched(tmp_path / "parks", household(DAY, drives), drives=drives)[0])
-    assert not any(drive["observed"] for drive in entry["drives"]) and "20 minutes would give" in text
+    assert not any(drive["observed"] for drive in entry["drives"]) and "20 minutes would let" in text
     programs = [Program("a", range(0, DAY, 3600)), Program("b", range(0, DAY, 2300), ("sdb",))]
     entry, _text = answer(watched(tmp_path / "one", programs, timers={"sda": 600})[0])
     assert [bool(drive["observed"]) for drive in entry["drives"]] == [True, False]

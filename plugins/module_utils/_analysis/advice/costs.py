@@ -6,13 +6,13 @@ from statistics import fmean
 from typing import Any, Callable, Hashable, Iterator, NamedTuple
 
 from ..._model.result import Cell, RunRow
+from ..._model.units import DAY_S
 from .. import metrics
 from ..statistics import allowances, inference, ratios
 from ..statistics.baselines import Idle
 from ..statistics.engine import Question
 from ..statistics.inference import Estimate, Sample
 
-DAY_S = 86400.0
 KWH_FOR_A_WATT = 24 * 365.25 / 1000  # in a year
 
 

@@ -12,12 +12,12 @@ from ..._bundle.bundle import Bundle
 from ..._model.experiment import Factors, Goal
 from ..._model.result import Baseline, Cell, Rest, RunRow
 from ..._model.tuning import FINALS, SCREENING, SEARCH, STAGE, Batch, TunedKnob, Tuning, factors
+from ..._model.units import DAY_S
 from .. import columns, metrics
 from ..checks import verdict
 from ..libraries import np
 from ..statistics import inference
 from . import resting
-from .costs import DAY_S
 
 Choice = Tuple[int, ...]  # for each knob that is searched, the place of its level; 0 is as it was found
 _Row = TypeVar("_Row", RunRow, Baseline, Rest, Cell)

@@ -134,7 +134,7 @@ def _decide(options: Options) -> _Decision:
         rivals = [option for option in allowed if option.percent <= best.percent]
         if current["breaks"]:
             return _chosen(best, rivals, f"The current setting breaks a bound: {current['breaks']}.")
-        reason = "Of the settings within the goal's bounds, it saves the most energy."
+        reason = "No other choice that the goal allows saves more."
         if best is not worthwhile[0]:
             reason = "It saves the most within the goal's bounds. No further change is shown to be better."
         decision = _chosen(best, rivals, reason)
@@ -205,9 +205,9 @@ def _quoted(decision: _Decision) -> Saving:
 def _remarks(options: Options, chosen: Option | None) -> Iterator[str]:
     if chosen:
         for risk in options.risks(choices.ordered(chosen.choice)):
-            yield f"{risk}, which the goal accepts."
+            yield f"Warning: {risk}. You allowed that with accept_risks; have a backup."
         if untried := " or ".join(dict.fromkeys(change.key for change in options.untried_changes(chosen))):
-            yield f"The other changes were not tried without the change to {untried}, so it may not be needed."
+            yield f"The change to {untried} may not be needed: the other changes were never tried without it."
     better = [
         option
         for option in sorted(options.listed, key=lambda option: -option.percent)

@@ -12,12 +12,13 @@ from ..._model.experiment import Duty
 from ..._model.node import DiskFacts, drive_name
 from ..._model.rest import States
 from ..._model.result import Rest
+from ..._model.units import DAY_S
 from ..energy.observation import Observation
 from ..libraries import np
 from ..statistics import rows
 from ..watch import records, sleep, spans
 from ..watch.records import Drive, Node, Who
-from ..watch.sleep import DAY_S, Sleep
+from ..watch.sleep import Sleep
 
 _WORK_PER_S = 2  # reads and writes. Fewer, as from a poller, keep a drive awake and are no work
 Use = Callable[[float], Sleep]  # for a spin-down time in seconds, how the drives would sleep

@@ -13,10 +13,10 @@ from ..._model.node import disks_in, drive_name, drives_of
 from ..._model.result import Baseline, Rest
 from ..._model.spindown import seconds
 from ..._model.tuning import CHECKING, RESTING, STAGE, TIMER, Sleeping, Unslept
-from ..._model.units import show_duration
+from ..._model.units import DAY_S, show_duration
 from .. import columns
 from ..watch.records import Who
-from ..watch.sleep import DAY_S, Sleep
+from ..watch.sleep import Sleep
 from . import measurements, resting
 from .measurements import Measured
 

@@ -19,6 +19,7 @@ from ..._model.tuning import (
     Worth,
     knob_name,
 )
+from ..._model.units import DAY_S
 from .. import columns, metrics
 from ..knobs import CPU, CURRENT, SLEEP_KNOBS
 from ..statistics import engine, inference
@@ -166,7 +167,7 @@ def _worth(
     except costs.UnknownCostError:
         return worth
     found = engine.answer(gain.question, inference.ALPHA / tests)
-    return _priced([part * daily / costs.DAY_S for part in (found.value, found.low, found.high)], goal, worth)
+    return _priced([part * daily / DAY_S for part in (found.value, found.low, found.high)], goal, worth)
 
 
 def _priced(watts: list[float] | None, goal: Goal, effects: Worth | None = None) -> Worth:

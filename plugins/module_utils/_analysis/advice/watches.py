@@ -191,7 +191,7 @@ def changes(answers: list[Answer]) -> Iterator[Change]:
         before, after = old.year._replace(estimate=one), new.year._replace(estimate=other)
         less = partial(after.less, before, drift=_WEEKLY_DRIFT)
         labels = [side.promise and side.promise["label"] for side in (old, new)]
-        applied = [Difference(what="applied", before=labels[0], after=labels[1])] * (labels[0] != labels[1])
+        applied = [Difference(what="applied settings", before=labels[0], after=labels[1])] * (labels[0] != labels[1])
         yield {
             "before": _side(was, before),
             "after": _side(now, after),

@@ -14,7 +14,7 @@ from ..._model.experiment import Duty, Goal
 from ..._model.network import CLIENT_OF
 from ..._model.node import DiskFacts, drives_of
 from ..._model.result import Baseline, Cell, Recommendation, Rest, Row, RunRow
-from ..._model.units import show_duration
+from ..._model.units import DAY_S, show_duration
 from .. import columns, metrics
 from ..checks.attribution import SINKING
 from ..knobs import CPU, CURRENT, SLEEP_KNOBS, Knobs
@@ -25,7 +25,7 @@ from ..watch import spans
 from ..watch.records import Node
 from . import choices, costs, resting, tuned
 from .choices import AS_FOUND, KnobChange
-from .costs import DAY_S, KWH_FOR_A_WATT
+from .costs import KWH_FOR_A_WATT
 
 _DISK_STATES = {("active",): "spinning", ("standby",): "asleep", (): "in an unknown power state"}
 _State = Tuple[Optional[str], frozenset]  # the one disk that was plugged in, and the changes

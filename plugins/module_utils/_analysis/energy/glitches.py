@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..._model.meter import OVERFLOW, Meter
+from ..._model.units import DAY_S
 from ..libraries import np
 
 # From the smallest board at work to a full rack, and from an SD card to a shelf of disks.
@@ -16,7 +17,6 @@ _NO_PEAK_S = 300  # a reading that stands for this long is no short peak
 _CODES = [code / 10**shift for code in (9999, 99999, 2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1) for shift in range(4)]
 _CODE_TIMES = 3  # a code counts as one above this many times the highest sustained power
 _SUSTAINED = 3  # readings in a row
-_DAY_S = 86400
 _RECENT = 20  # changes, which show how often a meter's value usually changes
 
 
@@ -34,7 +34,7 @@ def stale(meter: Meter, times: np.ndarray, watts: np.ndarray) -> np.ndarray:
     held = meter.reading == "change"
     values, lengths = watts[starts], times[np.minimum(stops - 1 + held, len(watts) - 1)] - times[starts]
     # A machine that is off or in standby may read the same for days, and so may a meter of whole watts.
-    stopped = (lengths > _DAY_S) & (values > np.median(values) / 5) & (held | (values % 1 != 0))
+    stopped = (lengths > DAY_S) & (values > np.median(values) / 5) & (held | (values % 1 != 0))
     pauses = np.diff(times[starts])
     for at in np.flatnonzero(lengths[_RECENT:] >= 30 * pauses[_RECENT - 1 :]):
         recent, value = values[at : at + _RECENT], values[at + _RECENT]

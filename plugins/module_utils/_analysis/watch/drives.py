@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..._model.units import DAY_S
 from ..._model.watch_answers import DriveLife, Observed, Timer, Waker
 from ..libraries import np
 from . import sleep, spans
@@ -21,7 +22,7 @@ def analyse(drive: Drive, others: list[Drive], power: Power | None) -> DriveLife
     rests = spans.common(spans.outside(busy), recorded)
     observed, sleeps = _observed(drive, rests, others, power) if drive.facts["rotational"] else (None, busy[:0])
     minutes = (observed and "meter" in observed["by"] and observed["minutes"]) or _USUAL_MIN
-    days, fine_s = spans.seconds(recorded) / sleep.DAY_S, np.ptp(recorded) / _POINTS
+    days, fine_s = spans.seconds(recorded) / DAY_S, np.ptp(recorded) / _POINTS
     costs = sleep.lost(list(drive.wakers.values()), recorded, 60 * minutes)
     ranked = sorted(zip(drive.wakers, costs), key=lambda item: -item[1][0])[:_MOST_WAKERS]
     return {
@@ -117,9 +118,11 @@ def _period(rows: np.ndarray, drive: Drive) -> float | None:
         several = rows[rows[:, 2] > 1]
         lengths = several[:, 1] - several[:, 0]
         return float(np.median(lengths / (several[:, 2] - 1))) if lengths.sum() > spans.seconds(uses) / 2 else 0
-    steps = np.sort(np.diff(uses[:, 0]))
+    steps = np.diff(uses[:, 0])
     if len(steps) < 2:
         return None
-    middle = steps[steps.cumsum().searchsorted(steps.sum() / 2)]
-    alike = steps[abs(steps - middle) <= 0.05 * middle + 1.5]
-    return float(alike.mean()) if len(alike) >= 2 and alike.sum() >= 0.7 * steps.sum() else None
+    ordered = np.sort(steps)
+    middle = ordered[ordered.cumsum().searchsorted(steps.sum() / 2)]
+    alike = abs(steps - middle) <= 0.05 * middle + 1.5
+    in_a_row = (alike[1:] & alike[:-1]).any()  # a job at noon and at six has a long step each day, and no period
+    return float(steps[alike].mean()) if in_a_row and steps[alike].sum() >= 0.7 * steps.sum() else None

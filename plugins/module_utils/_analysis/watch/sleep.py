@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
+from ..._model.units import DAY_S
 from ..libraries import np
 from . import spans
-
-DAY_S = 86400
 
 
 class Sleep(NamedTuple):

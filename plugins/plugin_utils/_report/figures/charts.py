@@ -34,7 +34,10 @@ def draw_all(results: Results) -> list[Picture]:
             chart.caption += " The energy used after the runs is left out, and matters here." * has_tail
             chart.name = f"{view.cells[0]['scope'] or 'throughput'}-{chart.name}"
             charts.append(chart)
-    return [*map(drawing.draw, [*charts, *_cpu_and_disk(results)]), *_utilisation(results)]
+    drawers = [partial(drawing.draw, chart) for chart in (*charts, *_cpu_and_disk(results))]
+    if any(cell["cpu_busy_percent"] for cell in results.cells):
+        drawers.append(partial(_utilisation, results))
+    return list(map(drawing.for_page, drawers))
 
 
 def _levels(cells: Sequence[Cell], names: list[str]) -> Levels:
@@ -157,34 +160,33 @@ def _cpu_and_disk(results: Results) -> Iterator[Chart]:
         yield Chart("cpu-and-disk", "CPU and disk energy side by side", caption + _cut(groups), [panel], series)
 
 
-def _utilisation(results: Results) -> Iterator[Picture]:
-    """A heat map of how busy each CPU was."""
+def _utilisation(results: Results, style: drawing.Style) -> Picture:
+    """Draws a heat map of how busy each CPU was."""
     groups = columns.by([cell for cell in results.cells if cell["cpu_busy_percent"]], results.identity)
-    if not (count := min(len(groups), _MOST_ROWS_OF_PARTS)):
-        return
+    count, most = min(len(groups), _MOST_ROWS_OF_PARTS), int(1.8 * style.width)  # so many CPUs have room for a text
     cells = [groups[place * len(groups) // count][0] for place in range(count)]  # spread over the whole experiment
     cpus = sorted(
         {cpu for cell in cells for cpu in cell["cpu_busy_percent"]},
         key=lambda cpu: re.sub(r"\d+", lambda digits: digits[0].zfill(6), cpu),
     )
     table = [[cell["cpu_busy_percent"].get(cpu, float("nan")) for cpu in cpus] for cell in cells]
-    with drawing.new_figure("Utilisation of each CPU", 1.2 + 0.24 * count) as figure:
+    with drawing.new_figure("Utilisation of each CPU", 0, style) as figure:
         axes = figure.subplots()
         mesh = axes.pcolormesh(range(len(cpus)), range(count), table, cmap="Blues", vmin=0, vmax=100, shading="nearest")
-        for y, row in enumerate(table if len(cpus) <= 16 else []):
+        for y, row in enumerate(table if len(cpus) <= most else []):
             for x, percent in enumerate(row):
                 text = f"{percent:.0f}" if percent >= 0 else words.UNKNOWN
                 axes.text(x, y, text, ha="center", va="center", fontsize=8, color="white" if percent > 55 else "black")
-        every = len(cpus) // 17 + 1
+        every = len(cpus) // (most + 1) + 1
         names = [words.printable(cpu) for cpu in cpus[::every]]
-        axes.set_xticks(range(0, len(cpus), every), names, rotation=90 if len(cpus) > 8 else 0)
+        axes.set_xticks(range(0, len(cpus), every), names, rotation=90 if len(cpus) > most / 2 else 0)
         axes.set_xlim(-0.5, len(cpus) - 0.5)
         axes.grid(False)
-        drawing.name_rows(axes, [results.label(cell) for cell in cells])
+        lines = drawing.name_rows(axes, [results.label(cell) for cell in cells], style)
+        figure.set_figheight(1.2 + (0.08 + 0.16 * lines) * count)
         figure.colorbar(mesh, label="Busy (%)", aspect=max(count, 6))
         caption = "Medians over the runs. A CPU with no figure was offline." + _cut(groups)
-        picture = drawing.save(figure, "utilisation", caption)
-    yield picture
+        return drawing.save(figure, "utilisation", caption, style)
 
 
 def _cut(rows: list[list[Cell]]) -> str:

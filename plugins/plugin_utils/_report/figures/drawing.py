@@ -7,7 +7,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ....module_utils._analysis import columns
@@ -51,6 +51,7 @@ class Style:
     font_size: float
     marker_size: float
     legend_place: str
+    has_pdf: bool = True
 
     @classmethod
     def for_print(cls, width: float) -> Style:
@@ -66,6 +67,7 @@ class Style:
 
 
 SCREEN = Style(9, 2.6, 0.14, 9, 5, "outside lower center")
+PHONE = replace(SCREEN, width=3.8, panel_height=1.9, font_size=8.5, has_pdf=False)
 
 
 class Levels:
@@ -140,7 +142,13 @@ class Picture:
     narrow_svg: bytes = b""  # for a phone
 
 
-def draw(chart: Chart, style: Style = SCREEN) -> Picture:
+def for_page(draw_with: Callable[[Style], Picture]) -> Picture:
+    """Draws a picture for a wide screen, and again for a phone."""
+    return replace(draw_with(SCREEN), narrow_svg=draw_with(PHONE).svg)
+
+
+def draw(chart: Chart, style: Style) -> Picture:
+    chart = replace(chart, across=1) if style is PHONE else chart
     rows, has_rows = math.ceil(len(chart.panels) / chart.across), isinstance(chart.panels[0].y, Levels)
     with new_figure(chart.title, 0, style) as figure:
         grid = figure.subplots(rows, chart.across, squeeze=False, sharey=has_rows).flat
@@ -149,7 +157,7 @@ def draw(chart: Chart, style: Style = SCREEN) -> Picture:
             axes.remove()
         legend = _draw_legend(figure, chart, style) if len(chart.series.names) > 1 else 0
         figure.set_figheight(rows * max(heights) + legend + 0.3 * bool(chart.title))
-        return save(figure, chart.name, chart.caption)
+        return save(figure, chart.name, chart.caption, style)
 
 
 @contextmanager
@@ -164,16 +172,17 @@ def new_figure(title: str, height: float, style: Style = SCREEN) -> Iterator[Any
         warnings.simplefilter("ignore", UserWarning)  # such as a glyph that the font lacks
         figure = Figure(figsize=(style.width, height or style.panel_height), layout="constrained")
         if title:
-            figure.suptitle("\n".join(words.wrap(words.printable(title), 100)), x=0.01, ha="left")
+            figure.suptitle(style.wrap(words.printable(title), 0.83 * style.width), x=0.01, ha="left")
         yield figure
 
 
-def save(figure: Any, name: str, caption: str) -> Picture:
+def save(figure: Any, name: str, caption: str, style: Style = SCREEN) -> Picture:
     figure.get_layout_engine().execute(figure)
     figure.set_layout_engine(None)  # once serves both formats
     svg, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    if style.has_pdf:
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return Picture(name, caption, svg.getvalue(), pdf.getvalue())
 
 
@@ -275,7 +284,7 @@ def _scale(axes: Any, which: str, values: Values) -> None:
     axis.set_major_formatter("{x:,.10g}")
 
 
-def name_rows(axes: Any, names: Sequence[str], style: Style = SCREEN) -> int:
+def name_rows(axes: Any, names: Sequence[str], style: Style) -> int:
     """Names the rows from the top down, and returns how many lines the longest name takes."""
     wrapped = [style.wrap(name, 0.42 * style.width) for name in names]
     axes.set_yticks(range(len(names)), wrapped)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import dataclasses
+from functools import partial
 from typing import Any
 
 from ....module_utils._analysis.libraries import np
@@ -10,7 +10,6 @@ from ....module_utils._model.watch_answers import Watched
 from .. import words
 from . import drawing
 
-_PHONE = dataclasses.replace(drawing.SCREEN, width=3.7, panel_height=1.7)
 _STRIPS = ("asleep (observed)", "in use"), ("#9FD8C3", drawing.COLOURS[1])
 # For ticks of years, months, days, hours, minutes and seconds: a tick, the corner, and the first tick of a larger unit.
 _DATES = (
@@ -21,9 +20,7 @@ _DATES = (
 
 
 def draw(entry: Watched) -> drawing.Picture:
-    picture = _draw(entry, drawing.SCREEN)
-    picture.narrow_svg = _draw(entry, _PHONE).svg
-    return picture
+    return drawing.for_page(partial(_draw, entry))
 
 
 def _draw(entry: Watched, style: drawing.Style) -> drawing.Picture:
@@ -48,7 +45,8 @@ def _draw(entry: Watched, style: drawing.Style) -> drawing.Picture:
         panels[-1].xaxis.set(major_locator=ticks, major_formatter=labels)
         panels[-1].set_xlim(entry["start"] / 86400, (entry["end"] + 1) / 86400)
         caption = "The line is the mean power, and the band its lowest and highest. " * bool(power)
-        return drawing.save(figure, f"watch-{entry['node']}", caption + "Short use is drawn wider. " * bool(drives))
+        caption += "Short bars are widened, so that they show. " * bool(drives)
+        return drawing.save(figure, f"watch-{entry['node']}", caption, style)
 
 
 def _draw_strips(axes: Any, entry: Watched) -> None:

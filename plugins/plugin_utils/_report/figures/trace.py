@@ -85,12 +85,16 @@ def _draw(samples: Samples, seen: list[Observation]) -> drawing.Picture:
 
     described = {**vars(meter), "meter": meter.name}
     title = f"{words.basis(described)}: meter {words.level('meter', meter.id)}"
-    with drawing.new_figure(title, 0.9 + 2.0 * len(views)) as figure:
-        for axes, shown in zip(figure.subplots(len(views), squeeze=False).flat, views, strict=True):
-            _draw_panel(axes, samples, shown, lines)
-            axes.set_ylabel(words.heading("watts", described))
-        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(_SHADES))
-        return drawing.save(figure, f"trace-{meter.name}", caption)
+
+    def draw_with(style: drawing.Style) -> drawing.Picture:
+        with drawing.new_figure(title, 0.9 + 2.0 * len(views), style) as figure:
+            for axes, shown in zip(figure.subplots(len(views), squeeze=False).flat, views, strict=True):
+                _draw_panel(axes, samples, shown, lines)
+                axes.set_ylabel(words.heading("watts", described))
+            figure.legend(*figure.axes[0].get_legend_handles_labels(), loc=style.legend_place, ncols=len(_SHADES))
+            return drawing.save(figure, f"trace-{meter.name}", caption, style)
+
+    return drawing.for_page(draw_with)
 
 
 def _draw_panel(

@@ -25,24 +25,23 @@ METER_WIDE = (readings.APPARENT, readings.DOUBTFUL_LOG)  # warnings on all of a 
 
 def grave(results: Results) -> list[str]:
     """What changes the meaning of every figure."""
-    return [*_completeness(results), *_coverage(results), *_unchecked(results), *_steps(results), *_unslept(results)]
+    return [*_completeness(results), *_unmetered(results), *_unchecked(results), *_steps(results), *_unslept(results)]
 
 
 def others(results: Results) -> list[str]:
     return [
         sentence
-        for find in (_skipped, _additions, _meters, _unread, _verdicts, _few_runs)
+        for find in (_coverage, _skipped, _additions, _meters, _unread, _verdicts, _few_runs)
         for sentence in find(results)
     ]
 
 
 def _skipped(results: Results) -> Iterator[str]:
     for skipped in filter(None, (bundle["skipped"] for bundle in results.document["bundles"])):
-        what = words.listed((f"{item['what']} on {item['node']}" for item in skipped), 4)
-        risky = any("accept_risks" in item["reason"] for item in skipped)
-        asks = risky or any(source.manifest.get("tunings") for source in results.bundles)
-        why = f"the node cannot take it{', or it is risky or needs consent' * asks}"
-        yield f"Not run, because {why}: {what}. summary.json has the reason for each."
+        first = max(skipped, key=lambda item: "accept_risks" in item["reason"])  # a user can change that one
+        others = words.listed((f"{item['what']} on {item['node']}" for item in skipped if item is not first), 4)
+        rest = f" Also not run: {others}. summary.json has the reason for each." * bool(others)
+        yield f"Not run: {first['what']} on {first['node']}. Reason: {first['reason'].rstrip('.')}.{rest}"
 
 
 def _completeness(results: Results) -> Iterator[str]:
@@ -78,17 +77,20 @@ def _seen(results: Results) -> list[Row]:
     return [*results.cells] or [*results.document["baselines"]] or [{**row, "shared_with": None} for row in watched]
 
 
+def _unmetered(results: Results) -> Iterator[str]:
+    if unmetered := sorted({cell["node"] for cell in _seen(results) if cell["meter"] is None}):
+        yield f"No meter saw runs on {words.listed(unmetered)}: their throughput is known, their energy is not."
+
+
 def _coverage(results: Results) -> Iterator[str]:
     cells = _seen(results)
-    if unmetered := sorted({cell["node"] for cell in cells if cell["meter"] is None}):
-        yield f"No meter saw runs on {words.listed(unmetered)}: their throughput is known, their energy is not."
     if guessed := sorted({f"'{cell['meter']}'" for cell in cells if cell["origin"] == "estimated"}):
         yield (
-            f"The power of the meter {words.listed(guessed)} is estimated from a model, not measured. "
-            "So is every watt, joule and efficiency that comes from it."
+            f"The watts from {words.listed(guessed)} are estimated from a model, not measured, and so are their joules "
+            "and efficiencies. To measure them, add a meter to joulelab_meters in the inventory."
         )
     if {cell["scope"] for cell in cells if cell["meter"]} in ({"cpu"}, {"cpu", "dram"}):
-        yield "The power figures cover the processor, not the disks or the rest of the machine."
+        yield "The power figures cover the processor, not the disks or the rest. For those, add a wall meter."
 
 
 def _unchecked(results: Results) -> Iterator[str]:
@@ -143,8 +145,11 @@ def _additions(results: Results) -> Iterator[str]:
 
 def _meters(results: Results) -> Iterator[str]:
     cells = _seen(results)
-    if any(cell["apparent"] for cell in cells):
-        yield "The meter gives volts times amps (apparent power). True power may be lower; give its power factor."
+    if apparent := sorted({f"'{cell['meter']}'" for cell in cells if cell["apparent"]}):
+        yield (
+            f"The meter {words.listed(apparent)} gives volts times amps (apparent power). True power may be lower. "
+            "If you know the power factor, give it as the meter's `power_factor`."
+        )
     for bundle in results.bundles:
         for meter in bundle.meters:
             yield from (f"Meter {meter.name}: {doubt}" for doubt in meter.details.get("warnings") or [])
@@ -173,7 +178,10 @@ def _verdicts(results: Results) -> Iterator[str]:
         for outcome in ("invalid", "warning"):
             yield from _flagged(rows, outcome, name)
     if overflows := counts["overflow_samples"]:
-        yield f"The meter gave an overflow code in place of {words.count(overflows, 'reading')}. Those are left out."
+        yield (
+            f"A meter gave an overflow code in place of {words.count(overflows, 'reading')}. Those are left out, and "
+            "runs.csv counts them in overflow_samples. If they are many, set a larger range on the meter."
+        )
 
 
 def _flagged(rows: Sequence[Columns], outcome: str, noun: str) -> Iterator[str]:
@@ -190,8 +198,7 @@ def _flagged(rows: Sequence[Columns], outcome: str, noun: str) -> Iterator[str]:
     for kind, own in kinds[:_MOST_KINDS]:
         some = f"{min(len(own), len(rows)):,} of {words.count(len(rows), noun)}"
         detail = textwrap.shorten(own[0][2], _LONGEST_DETAIL).rstrip(".")
-        limit = limits.OF_RUNS.get(kind)
-        remedy = f" To avoid that, {limit.remedy}." if limit and limit.remedy.partition(",")[0] not in detail else ""
+        remedy = limits.fix(kind, detail)
         yield f'{opening}: {some}, for "{kind}". In {"the first" if own[1:] else "it"}, {detail}.{remedy}'
     if rest := [f'"{kind}"' for kind, _own in kinds[_MOST_KINDS:]]:
         yield f"{opening}: further {noun}s, for {words.listed(rest)}. The report's tables have each one."
@@ -209,6 +216,6 @@ def _few_runs(results: Results) -> Iterator[str]:
             yield "Cells stopped once their runs agreed, so each efficiency's interval is at least as wide as `within`."
         elif fewest < 6:
             yield (
-                f"{opening}With only {fewest} {'of those' if tied else 'runs'}, each median has a "
-                f"{least['confidence']:.0%} interval; measure 6 times to get 95%. Comparisons and costs have 95%."
+                f"{opening}With only {fewest} {'of those' if tied else 'runs'}, the interval of each cell is "
+                f"{least['confidence']:.0%} certain. For 95%, measure 6 times. Comparisons are 95% certain already."
             )

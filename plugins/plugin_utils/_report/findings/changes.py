@@ -65,7 +65,7 @@ def saving(change: Change) -> Iterator[str]:
         shown, seen = (words.amount(own, unit, lambda kwh: form(each * kwh)) for own in (promised, real))
         elsewhere = f" {words.where({**promise, 'apparent': False})}" * (promise["scope"] != basis["scope"])
         opening = "The saving is" if year["answer"] == engine.BETTER else "The best estimate of the saving is"
-        yield f"{opening} {seen} a year. Promised{elsewhere}: {shown}."
+        yield f"{opening} {seen} a year. The advice promised {shown}{elsewhere}."
     elif promise:
         yield "The advice that was applied promised no yearly saving, since its goal has no `day`."
 
@@ -91,7 +91,7 @@ def sentences(change: Change) -> Iterator[str]:
         if money := change["money_per_year"]:
             text += f", or {_interval(money, words.currency(change), words.money)} at {words.price(change)}"
         why = change["day_unknown"]
-        yield f"{text}{cost.condition(change)}." + (f" The stated day is left out, since {why}." if why else "")
+        yield f"{text}{cost.condition(change)}." + (f" The assumed day is left out, since {why}." if why else "")
     if ratio := change["efficiency"]:
         new, old = (words.level("bundle", side["bundle"]) for side in (after, before))
         text = verdicts.sentence(ratio, new, old, "mb_per_joule", basis["origin"] == "estimated", ratio["cases"] > 1)

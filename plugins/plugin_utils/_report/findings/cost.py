@@ -73,12 +73,12 @@ def _sentence(results: Results, cost: Cost) -> str:
         text += f" The disks sleep for {hours:.1f} hours and spin up {spin_ups:.0f} times a day."
     elif awake:
         text += " The year supposes the fewest wake-ups. The top of its interval is for disks that never sleep."
-        text += " To narrow it, name a watch with -e watched, or give each item of the goal's day its times."
-    return text + (f" The stated day is left out, since {cost['day_unknown']}." if cost["day_unknown"] else "")
+        text += " To narrow it, give a recording with -e watched, or give each item of the goal's day its times."
+    return text + (f" The assumed day is left out, since {cost['day_unknown']}." if cost["day_unknown"] else "")
 
 
 def day(cost: Resting) -> str:
-    return "the watched days" if cost.get("times_from") == "watch" else "the stated day"
+    return "the watched days" if cost.get("times_from") == "watch" else "the assumed day"
 
 
 def condition(*years: Resting) -> str:
@@ -98,7 +98,9 @@ def _range(results: Results, costs: list[Cost]) -> str:
     ]
     kwh = sorted(cost["kwh_per_year"]["value"] for cost in costs)
     days = sum(bool(cost["day"]) for cost in costs)
-    day = "on the stated day" if days == len(costs) else "on the stated day where it is known" if days else "of idling"
+    day = (
+        "on the assumed day" if days == len(costs) else "on the assumed day where it is known" if days else "of idling"
+    )
     text = f"Idle power {words.where(costs[0])} ranges from {' to '.join(ends)}. "
     text += f"A year {day} takes {words.short(kwh[0])} to {words.short(kwh[-1])} kWh"
     money = sorted(amount["value"] for cost in costs if (amount := cost["money_per_year"]))

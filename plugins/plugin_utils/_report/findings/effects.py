@@ -98,34 +98,33 @@ def _cases(effect: Overall, brief: bool) -> str:
     counts = [effect["cases_higher"], effect["cases_lower"]][
         :: -1 if effect["metric"] in verdicts.LOWER_IS_BETTER else 1
     ]
-    parts = [
-        f"{_level(effect, effect[end])} is better in {words.part_of(count, effect['cases'])}"
-        for end, count in zip(("best", "worst"), counts, strict=True)
-        if count
-    ]
-    rest = "; in the rest, neither is shown to be" * (sum(counts) < effect["cases"] and not brief)
-    needless = effect["cases"] == 1 or (brief and counts[0] == effect["cases"])
-    return "" if needless or not parts else f" Case by case, {words.listed(parts)}{rest}."
+    ends = [(_level(effect, effect[end]), count) for end, count in zip(("best", "worst"), counts, strict=True) if count]
+    if not ends or effect["cases"] == 1 or (brief and counts[0] == effect["cases"]):
+        return ""
+    rest = "; the rest show no clear difference" * (sum(counts) < effect["cases"] and not brief)
+    wins = " and ".join(f"{name} is better in {count:,}" for name, count in ends)
+    return f" Of {effect['cases']:,} combinations{' of the other factors' * (not brief)}, {wins}{rest}."
 
 
 def _exceptions(effect: Overall) -> str:
     parts = [
-        f"{verdicts.figure(entry)} for {words.label({entry['factor']: entry['level']}, [entry['factor']])}"
+        f"{verdicts.amount(entry, effect['metric'])} for {words.label({name: entry['level']}, [name])}"
         for entry in effect["exceptions"][:_MOST_EXCEPTIONS]
+        for name in [entry["factor"]]
     ]
     more = len(effect["exceptions"]) - len(parts)
-    pair = " against ".join(_level(effect, effect[end]) for end in ("best", "worst"))
+    best = _level(effect, effect["best"])
     rest = f" summary.json has {words.count(more, 'more exception')}." * bool(more)
-    return f" Some cases are unlike the average: {pair} gives {words.listed(parts)}.{rest}" if parts else ""
+    return f" The gap is not the same everywhere: {best} has {words.listed(parts)}.{rest}" if parts else ""
 
 
 def _others(results: Results, effect: Overall) -> str:
     others = [entry for entry in effect["levels"] if entry["level"] != effect["worst"] and is_clear(effect)]
     others = [entry for entry in others if is_clear(entry) or not _twin(results, effect, entry["level"])]
-    parts = [
-        f"{_level(effect, entry['level'])}: {verdicts.figure(entry) if is_clear(entry) else verdicts.answer(entry)}"
-        for entry in others[:_MOST_LEVELS]
-    ]
-    more = len(others) - len(parts)
-    rest = f" summary.json has {more} more." * bool(more)
-    return f" On average, {_level(effect, effect['best'])} against {'; against '.join(parts)}.{rest}" if parts else ""
+    best, text = _level(effect, effect["best"]), ""
+    for entry in others[:_MOST_LEVELS]:
+        figure = f", {best} has {verdicts.amount(entry, effect['metric'])}"
+        text += (
+            f" Against {_level(effect, entry['level'])}{figure if is_clear(entry) else f': {verdicts.answer(entry)}'}."
+        )
+    return text + f" summary.json has {len(others) - _MOST_LEVELS} more." * (len(others) > _MOST_LEVELS)

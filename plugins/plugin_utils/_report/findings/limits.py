@@ -21,7 +21,7 @@ class Limit(NamedTuple):
 
 _OF_CONCLUSIONS = {
     allowances.NOISE: Limit(
-        "the runs scatter too much for a difference of this size", "add repetitions, or make the runs longer"
+        "the difference is smaller than the scatter of the runs", "add repetitions, or make the runs longer"
     ),
     allowances.TWO_METERS: Limit(
         "two meters were used, and each may read high or low",
@@ -32,7 +32,7 @@ _OF_CONCLUSIONS = {
     ),
     allowances.TAIL: Limit(
         "a disk went on working after its runs, outside the measured time",
-        "make the runs much longer, or give the workload a window that holds that work",
+        "make the runs much longer, or set the workload's `window` long enough to hold that work",
     ),
     allowances.ESTIMATE: Limit(
         "the power comes from a model that knows nothing of CPU frequency or of disks", "measure with a real meter"
@@ -42,8 +42,8 @@ _OF_CONCLUSIONS = {
         "use a meter of true watts",
     ),
     allowances.DRIFT: Limit(
-        "the two ran at different times, so the interval holds an allowance for drift",
-        "measure both in one sweep, whose rounds are shuffled",
+        "the two ran at different times, so the interval is widened for drift",
+        "measure both in one sweep",
     ),
     allowances.STEP: Limit(
         "the runs of a cell changed level part way, so the interval holds the levels before and after that step",
@@ -66,7 +66,9 @@ _OF_CONCLUSIONS = {
     ),
 }
 OF_RUNS = {
-    "foreign load": Limit("other programs used the CPU, and their power is counted", "stop them while measuring"),
+    "foreign load": Limit(
+        "other programs used the CPU, and their power is counted", "stop other programs while measuring"
+    ),
     "contact": Limit("somebody was logged in, which takes power", "log out while measuring"),
     unserved.UNCHECKED: Limit(
         "nothing shows that the work reached the disk, so the figures may be those of memory",
@@ -82,7 +84,9 @@ OF_RUNS = {
     unserved.CACHED_READS: Limit(
         "the reads came from memory, which says nothing about a disk", "use direct I/O, or read each block once"
     ),
-    foreign_io.FOREIGN_IO: Limit("other programs used a disk", "stop them, or wait until a scrub or backup has ended"),
+    foreign_io.FOREIGN_IO: Limit(
+        "other programs used a disk", "stop other programs that use it, or wait until a scrub or backup has ended"
+    ),
     attribution.OVERLAP: Limit(
         "one meter saw different work at the same time", "run them one after another, or give each its own meter"
     ),
@@ -96,6 +100,37 @@ OF_RUNS = {
         "a part of the meter's sum is stuck, zero or reversed", "check its outlets or probes"
     ),
 }
+# For the reasons that neither have a limit above nor say what to do in their own detail.
+_FIXES = {
+    "check the meter and its connection; meters.yml tries it": (
+        "no samples",
+        "gap",
+        "counter reset",
+        "counter stalled",
+        "glitch",
+        "frozen reading",
+    ),
+    "keep the clocks in step, as NTP does": ("clock step", "clock offset not measured"),
+    "make the runs longer": ("uncertain timing", "not together", "stability not checked"),
+    "raise `steady_after` and `steady_limit`": ("never steady", "no longer steady", "not stable"),
+    "ask for a lower rate": ("load not sustained", "mix not as labelled", "rate not as labelled"),
+    "check the workload's size and time": ("zero bytes", "zero operations", "no window"),
+    "remove the cause and resume with -e bundle=DIR": ("failed", "timeout", "interrupted", "skipped", "member missing"),
+    "cool the machine better, or use a stronger power supply": ("throttled",),
+    "pin a lower frequency, or turn boost off": ("frequency did not hold",),
+    "sweep again once it has ended": ("pool maintenance",),
+    "give the disk as a `device`, with no cache below it": ("reads never reached the disk",),
+    "use direct I/O, or read each block once": ("reads came from the client's cache",),
+    "run the sweep as root": ("metadata came from the cache",),
+    "use a faster link": ("link was the limit",),
+    "turn the disk's spin-down off while measuring": ("disk power state",),
+}
+
+
+def fix(kind: str, detail: str) -> str:
+    """Returns a sentence on what to do about a run's reason, unless its detail says that already."""
+    remedy = OF_RUNS[kind].remedy if kind in OF_RUNS else next((r for r, kinds in _FIXES.items() if kind in kinds), "")
+    return f" To avoid that, {remedy}." if remedy.partition(",")[0] not in detail else ""
 
 
 def causes(names: Iterable[str]) -> str:
@@ -108,7 +143,7 @@ def of_ratio(drift_percent: float | None, names: Iterable[str]) -> str:
     """The same for a ratio, which states its allowance for drift however small that is."""
     if drift_percent is None:
         return causes(names)
-    drift = f" They ran at different times, so the interval allows {max(drift_percent, 0.1):.1f}% for drift."
+    drift = f" They ran at different times, so the interval is widened for a drift of {max(drift_percent, 0.1):.1f}%."
     return drift + causes(name for name in names if name != allowances.DRIFT)
 
 

@@ -1,4 +1,4 @@
-"""What "current", "the stated day" and the name of a pool stand for."""
+"""What "current", "the assumed day" and the name of a pool stand for."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _goals(results: Results) -> Iterator[str]:
     stated: dict[str, list[str]] = {}
     for source in results.document["bundles"]:
         goal = results.goal(source["id"])
-        parts = [f"The stated day is {goals.day_in_words(goal['day'])}."] if goal.get("day") else []
+        parts = [f"The assumed day is {goals.day_in_words(goal['day'])}."] if goal.get("day") else []
         if "watched" in goal:
             parts = ["The day's times are those of the watch."]
         if limits := goals.limits_in_words(goal):
@@ -63,7 +63,7 @@ def _current(results: Results) -> Iterator[str]:
             if state := _as_found(bundle.manifest, node):
                 states.setdefault(state, []).append(results.place({"bundle": source["id"], "node": node}))
     for state, nodes in list(states.items())[:_MOST_STATES]:
-        yield f'"Current" is {words.listed(nodes, 3)} as found: {state}.'
+        yield f'The "current" settings are those that {words.listed(nodes, 3)} had before: {state}.'
 
 
 def governors(manifest: Manifest, node: str) -> list[str]:

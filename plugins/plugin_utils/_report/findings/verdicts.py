@@ -37,24 +37,25 @@ def first_is_better(ratio: Ratio, metric: str) -> bool:
     return ratio["outcome"] == (engine.LOWER if metric in LOWER_IS_BETTER else engine.HIGHER)
 
 
-def figure(ratio: Ratio) -> str:
-    """As in "+12% (+10% to +14%)", or "3.10 times (2.90 to 3.30)"."""
-    size = f"{words.short(ratio['ratio'])} times" if ratio["ratio"] >= 2 else words.percent(ratio["ratio"])
-    return f"{size} ({_span(ratio)})"
-
-
 def _span(ratio: Ratio) -> str:
     if ratio["ratio"] >= 2:
         return words.span(ratio["low"], ratio["high"], words.short, "no interval")
     return words.percent_span(ratio)
 
 
+def amount(ratio: Ratio, metric: str, estimated: bool = False) -> str:
+    """As in "12% more efficiency (+10% to +14%)"."""
+    return f"{words.change(ratio['ratio'])} {'estimated ' * estimated}{NOUNS[metric]} ({_span(ratio)})"
+
+
 def sentence(ratio: Factored | Comparison, a: str, b: str, metric: str, estimated: bool, average: bool = False) -> str:
     """The answer first, then the figure with its range."""
-    amount = f"{words.change(ratio['ratio'])} {'estimated ' * estimated}{NOUNS[metric]} ({_span(ratio)})"
+    text = amount(ratio, metric, estimated)
     if ratio["ratio_with_tail"]:
-        amount += f" during the runs, and {words.percent(ratio['ratio_with_tail'])} with the energy used after them"
+        text += f" during the runs, and {words.percent(ratio['ratio_with_tail'])} with the energy used after them"
     if first_is_better(ratio, metric):
-        return f"{a} is better than {b}{' on average' * average}, with {amount}."
-    opening = f"{b} is better" if ratio["answer"] == engine.BETTER else answer(ratio)
-    return f"{'on average ' * average}{opening}. Against {b}, {a} has {amount}."
+        return f"{a} is better than {b}{' on average' * average}, with {text}."
+    if ratio["answer"] == engine.BETTER:
+        return f"{'on average ' * average}{b} is better. Against {b}, {a} has {text}."
+    opening = answer(ratio) + " them apart" * (ratio["answer"] == engine.NOT_MEASURED)
+    return f"{'on average ' * average}{opening}. The best estimate is that, against {b}, {a} has {text}."

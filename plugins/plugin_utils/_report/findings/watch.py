@@ -11,8 +11,9 @@ from ....module_utils._model.answers import Amount
 from ....module_utils._model.watch_answers import DriveLife, PowerUse, Suspects, Timer, Waker, Watched
 from .. import words
 
-_DOES = {"read": "reads", "write": "writes", "dirty": "writes", "command": "sends commands"}
-_MOST_WAKERS, _MOST_OF_A_DAY_S = 8, 22 * 3600
+_DOES = {"read": "reads data", "write": "writes data", "dirty": "writes data", "command": "sends commands"}
+_UNSEEN = "Sleep shows only when a drive stops or wakes, so it is unknown whether they slept."
+_MOST_WAKERS, _MOST_OF_A_DAY_S, _LONGEST_TIMER_S = 8, 22 * 3600, 3600
 
 
 def local(entry: Watched, at: float, form: str = "%a %-d %b %Y, %H:%M") -> str:
@@ -47,13 +48,12 @@ def in_short(entry: Watched) -> Iterator[tuple[str, str]]:
         return
     yield "Sleep", sleep(entry)
     if ranked := _ranked(entry):
-        others = f" The full list has {words.count(len(ranked), 'cause')}." * (len(ranked) > 1)
-        yield "What wakes the disks", f"Mostly {': '.join(_waker(entry, ranked[0], True))}{others}"
+        others = f" The list has {words.count(len(ranked), 'cause')}." * (len(ranked) > 1)
+        yield "What wakes the disks", f"First on the list is {': '.join(_waker(entry, ranked[0], True))}{others}"
     names = [suspect for _name, _text, suspect in _suspects(suspects) if suspect]
-    yield (
-        "Idle power",
-        f"It may be raised by {words.listed(names)}." if names else "No suspect was seen.",
-    )
+    unread = " The CPU's sleep could not be checked." * (not suspects["package_percent"])
+    found = f"These were found, and may waste power: {words.listed(names)}." if names else "No waste was found."
+    yield "Idle power", found + unread
 
 
 def _no_power(entry: Watched) -> str:
@@ -107,7 +107,7 @@ def cost(entry: Watched) -> Iterator[str]:
     levels = (f"{words.short(level['watts'])} W for {level['hours_a_day']:.1f} h" for level in power["levels"])
     yield f"On an average day it draws about {words.listed(levels)}."
     if own["kwh_per_year"]["low"] is None:
-        yield "To learn how far off the yearly figure may be, record a whole week."
+        yield "To learn how accurate the yearly figure is, record a whole week."
 
 
 def hard_disks(entry: Watched) -> list[DriveLife]:
@@ -120,7 +120,7 @@ def _names(drives: list[DriveLife]) -> str:
 
 def _figures(timers: list[Timer]) -> str:
     hours = words.extremes((timer["hours_a_day"] for timer in timers), "{:.1f}".format)
-    return f"{hours} h a day, with {_spin_ups(timers)}"
+    return f"{hours} h a day, with {_spin_ups(timers)} a day"
 
 
 def _spin_ups(timers: list[Timer]) -> str:
@@ -141,14 +141,14 @@ def sleep(entry: Watched) -> str:
         if watts := sum(own["watts"] * own["hours_a_day"] / 24 for _drive, own in seen if own["watts"]):
             parts.append(f"That saves up to {words.short(KWH_FOR_A_WATT * watts)} kWh a year.")
     if restless := [drive for drive in others if not drive["calculated"][0]["hours_a_day"]]:
-        why = "so a spin-down time alone would not help" if entry["seconds"] >= 3600 else "but the watch was short"
+        why = "so a spin-down time alone would not help" if _shows_lost_sleep(entry) else "but the watch was short"
         parts.append(f"{_names(restless)} never rested for 10 minutes, {why}.")
     if resting := [drive for drive in others if drive not in restless]:
         best = next(at for at in (1, 0) if not at or any(drive["calculated"][at]["hours_a_day"] for drive in resting))
         timers = [drive["calculated"][best] for drive in resting]
         parts.append(f"No sleep was seen on {_names(resting)}. A spin-down time of {timers[0]['minutes']} minutes ")
-        parts[-1] += f"would give them a calculated sleep of {_figures(timers)}."
-    parts += [f"Nothing used {_names(unused)}, so no change of state could be seen."] * bool(unused)
+        parts[-1] += f"would let them sleep a calculated {_figures(timers)}."
+    parts += [f"Nothing used {_names(unused)}. {_UNSEEN}"] * bool(unused)
     scaled = f" Figures for a day are scaled up from {words.duration(entry['seconds'])}."
     return " ".join(parts) + scaled * (entry["seconds"] < _MOST_OF_A_DAY_S)
 
@@ -159,7 +159,7 @@ def drives(entry: Watched) -> Iterator[tuple[str, str]]:
         facts = [drive["model"], drive["serial"], *place, "system disk" * drive["holds_system"]]
         about = ", ".join(filter(None, [*facts, "" if drive["rotational"] else "not a hard disk"]))
         text = f"in use {words.duration(3600 * drive['in_use_hours_a_day'])} a day"
-        text += f", longest rest {words.duration(drive['longest_rest_s'])}."
+        text += f", longest time unused {words.duration(drive['longest_rest_s'])}."
         if seen := drive["observed"]:
             after = words.duration(60 * (seen["minutes"] or 0))
             signs = {
@@ -190,6 +190,11 @@ def _ranked(entry: Watched) -> list[list[tuple[DriveLife, Waker]]]:
     return sorted(alike.values(), key=lambda own: -sum(waker["hours_a_day"] for _drive, waker in own))
 
 
+def _shows_lost_sleep(entry: Watched) -> bool:
+    """A watch that is shorter than the spin-down times cannot tell what a waker costs."""
+    return bool(hard_disks(entry)) and entry["seconds"] >= _LONGEST_TIMER_S
+
+
 def _waker(entry: Watched, own: list[tuple[DriveLife, Waker]], brief: bool = False) -> tuple[str, str]:
     waker = max((waker for _drive, waker in own), key=lambda waker: waker["hours_a_day"])
     name = waker["program"] or (f"the ZFS dataset {waker['dataset']}" if waker["dataset"] else "an unknown program")
@@ -200,7 +205,7 @@ def _waker(entry: Watched, own: list[tuple[DriveLife, Waker]], brief: bool = Fal
     else:
         name += f", every {words.duration(waker['period_s'])}" if waker["period_s"] else ", all the time"
     hours, freed = (fmean(each[key] for _drive, each in own) for key in ("hours_a_day", "freed_hours_a_day"))
-    names, spins = _names([drive for drive, _waker in own]), bool(hard_disks(entry))
+    names, spins = _names([drive for drive, _waker in own]), _shows_lost_sleep(entry)
     text = f"it costs {hours:.1f} h of sleep a day on {names}." if spins else f"it uses {names}."
     if brief:
         return name, text
@@ -218,7 +223,7 @@ def wakers(entry: Watched) -> tuple[list[tuple[str, str]], list[str]]:
     if not ranked:
         return [], ["Nothing used them."]
     timers = words.extremes((60 * drive["wakers_minutes"] for own in ranked for drive, _w in own), words.duration)
-    notes += [f"The hours are for each drive, calculated for a spin-down time of {timers}."] * bool(hard_disks(entry))
+    notes += [f"The hours are for each drive, calculated for a spin-down time of {timers}."] * _shows_lost_sleep(entry)
     notes += [f"summary.json has {len(ranked) - _MOST_WAKERS} more."] * (len(ranked) > _MOST_WAKERS)
     return [_waker(entry, own) for own in ranked[:_MOST_WAKERS]], notes
 
@@ -239,13 +244,13 @@ def _suspects(found: Suspects) -> Iterator[tuple[str, str, str]]:
         yield (
             "CPU sleep",
             text + " It seldom gets deeper than C3." * (deep < 20),
-            "a CPU that sleeps lightly" * (deep < 20),
+            "a CPU that seldom sleeps deeply" * (deep < 20),
         )
     else:
         asked = shares(found["core_percent"], 0.5)
         yield (
             "CPU sleep",
-            "how deeply the whole CPU sleeps could not be read." + f" The cores asked for {asked}." * bool(asked),
+            "this CPU does not tell how deeply it sleeps." + f" The cores asked for {asked}." * bool(asked),
             "",
         )
     links = found["pci_links"]
@@ -253,7 +258,7 @@ def _suspects(found: Suspects) -> Iterator[tuple[str, str, str]]:
         f"{link['name']} ({link['address']}, L1 {'is off' if link['supported'] else 'is not supported'})"
         for link in links or []
     ]
-    text = f"no L1 power saving for {words.listed(named, 12)}." if links else "none has its power saving (L1) off."
+    text = f"no L1 power saving for {words.listed(named, 12)}." if links else "all have their power saving (L1) on."
     yield (
         "PCI Express links",
         "they could not be read." if links is None else text,
