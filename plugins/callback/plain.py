@@ -48,6 +48,7 @@ class CallbackModule(Default):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "stdout"
     CALLBACK_NAME = "joulelab.storage.plain"
+    _delegate: str | None = None
 
     def _record(self, result: Any) -> None:
         """Adds a failure to the file that JOULELAB_FAILURES names."""
@@ -66,6 +67,10 @@ class CallbackModule(Default):
         if self._display.verbosity:
             super().v2_playbook_on_task_start(task, is_conditional)
 
+    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        if self._display.verbosity:  # or later diffs would stand under the handler's name
+            super().v2_playbook_on_handler_task_start(task)
+
     def v2_playbook_on_include(self, included_file: Any) -> None:
         if self._display.verbosity:
             super().v2_playbook_on_include(included_file)
@@ -79,10 +84,13 @@ class CallbackModule(Default):
         if "debug" in task.action:
             self._display.display(returned["msg"])
         elif returned.get("changed") and not _is_plumbing(task):
-            text = f"changed: [{self.host_label(result)}] {task.name or task.action}"
-            self._display.display(text, color=constants.COLOR_CHANGED)
+            host = self.host_label(result)
+            if "{{" in host:  # Ansible names the delegate for each item of a loop, and not for the whole
+                host = f"{host.partition(' ')[0]} -> {self._delegate}"
+            self._display.display(f"changed: [{host}] {task.name or task.action}", color=constants.COLOR_CHANGED)
 
     def v2_runner_item_on_ok(self, result: Any) -> None:
+        self._delegate = _parts(result)[0].delegate_to
         if self._display.verbosity:
             super().v2_runner_item_on_ok(result)
 

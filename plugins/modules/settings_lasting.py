@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: settings_lasting
-short_description: Set knobs now and at every boot, or undo that
+short_description: Make settings now and at every boot, or undo that
 description:
   - Sets each knob, reads it back, and writes the udev rule, tmpfiles line, sysctl line or fstab entry that sets it at
     boot. The levels join those that last already. Everything is checked before anything changes.

@@ -1,5 +1,6 @@
-"""What a playbook says when the machine is what fails."""
+"""What the plain output says of changes, and when the machine is what fails."""
 
+import json
 import os
 import re
 import subprocess
@@ -9,8 +10,11 @@ from pathlib import Path
 import pytest
 from ansible.module_utils import basic
 
+from support.ansible import playbook
+
 ROOT = Path(__file__).parents[2]
 MODULE = """
+import json
 import os
 from ansible.module_utils.basic import AnsibleModule
 from ansible_collections.joulelab.storage.plugins.module_utils._system.module_exit import finish
@@ -43,6 +47,18 @@ def test_running_out_of_memory_is_named(tmp_path, folder, source):
     argv += ["-e", f"ansible_python_interpreter={sys.executable}"]
     done = subprocess.run(argv, env=environment, capture_output=True, text=True, check=False)
     assert re.search("FAILED on localhost: .*ran out of memory", done.stdout), done.stdout + done.stderr
+
+
+def test_a_diff_stands_under_its_own_task_and_a_loop_names_its_delegate(tmp_path):
+    write = {"copy": {"content": "{{ item }}", "dest": str(tmp_path / "{{ item }}")}, "delegate_to": "{{ other }}"}
+    tasks = [{"name": "First", **write, "loop": ["a"], "notify": "Handle"}, {"meta": "flush_handlers"}]
+    tasks.append({"name": "Second", **write, "loop": ["b"]})
+    play = {"hosts": "node", "gather_facts": False, "tasks": tasks, "handlers": [{"name": "Handle", "ping": {}}]}
+    (tmp_path / "play.yml").write_text(json.dumps([play]))
+    variables = {"other": "localhost", "ansible_python_interpreter": sys.executable}
+    printed = playbook(tmp_path / "play.yml", "-i", "node,", "-c", "local", "--diff", **variables)
+    assert re.findall(r"\[(\w+)\] \*", printed) == ["First", "Second"]
+    assert "changed: [node -> localhost] Second" in printed
 
 
 def test_the_manual_asks_for_a_python_that_this_ansible_core_runs_on():

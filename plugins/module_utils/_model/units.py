@@ -68,4 +68,6 @@ def show_duration(seconds: float) -> str:
     minutes = round(seconds / 60)
     if seconds < 120:
         return f"{seconds:.0f} s"
+    if seconds > 2 * DAY_S:
+        return f"{seconds / DAY_S:.1f} days".replace(".0", "")
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"

@@ -19,6 +19,7 @@ from . import network, pools, settings, trial, tunable
 from .experiment import check_size
 
 _TRACED = re.compile(rb"(?m) (?:read|write) (\d+) (\d+)$")
+_NO_DISK = "it has no disk for this experiment. Add one to its joulelab_disks, with any name that `disks` asks for"
 
 
 def add_nodes(plan: Plan, lab: Lab) -> None:
@@ -159,13 +160,13 @@ def _cells_of(plan: Plan, name: str, lab: Lab, turns: int) -> list[tuple[str | N
     check_size(experiment.repetitions * sum(len(kept[disk]) for index in indexes for disk in places[index]))
     if not experiment.workloads:
         if not used:
-            plan.skip(name, "settings of disks", "it has none of the experiment's; see joulelab_disks")
+            plan.skip(name, "settings of disks", _NO_DISK)
         return [(disk, label, None) for disk in used for label in kept[disk]]
     cells: list[tuple[str | None, str, int | None]] = []
     for index in indexes:
         workload = experiment.workloads[index]
         if not places[index]:
-            plan.skip(name, "workloads that need a disk", "it has none of the experiment's; see joulelab_disks")
+            plan.skip(name, "workloads that need a disk", _NO_DISK)
         for disk in places[index]:
             if obstacle := _obstacle(workload, plan, lab, node, disk):
                 plan.skip(name, f"workload {workload.factors['workload']}", obstacle)

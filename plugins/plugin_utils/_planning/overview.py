@@ -99,7 +99,7 @@ def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
             for meter in lab.meters
         ],
         "Clients": network.outline(experiment),
-        "Knobs, each with its present level first": list(tunable.listed(plan)),
+        "Settings to try, each with its present level first": list(tunable.listed(plan)),
         "Disks to precondition first": [
             f"{step.turn}: {step.disk}" for group in plan.groups for step in group.steps if step.type == "precondition"
         ],

@@ -56,7 +56,7 @@ def begin(plan: Plan, lab: Lab) -> None:
             if not course.knobs:
                 reasons = [f"  {item['what']}: {item['reason']}" for item in plan.skipped if item["node"] == node]
                 reasons += [f"  {name}: {why}" for name, why in plan.tunings[node]["unseen"].items()]
-                raise JoulelabError("\n".join([f"{node} has no knob that could be tuned.", *reasons]))
+                raise JoulelabError("\n".join([f"{node} has no setting that could be tuned.", *reasons]))
             if (levels := sum(len(knob["levels"]) - 1 for knob in course.knobs)) > _MOST_LEVELS:
                 raise JoulelabError(
                     f"{node} has {levels:,} levels to try, and a tuning takes at most {_MOST_LEVELS}. "

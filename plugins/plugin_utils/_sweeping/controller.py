@@ -49,5 +49,5 @@ def refusal(node: str, held_by: Claim | None) -> str:
     if held_by.get("controller") == identity():
         return f"{node} and {held_by['node']} are one machine. Remove one from the group nodes."
     left = f", with about {show_duration(held_by['remaining_s'])} to go" if held_by.get("remaining_s") else ""
-    holder = f"the sweep {held_by['sweep']} of {held_by['holder']}"
+    holder = f"the sweep or watch '{held_by['sweep']}' of {held_by['holder']}"
     return f"{node} is held by {holder}{left}. Wait for it, or end it with stop.yml."

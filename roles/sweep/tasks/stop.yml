@@ -16,5 +16,5 @@
 - name: Show the status
   ansible.builtin.debug:
     msg: >-
-      {{ sweep_answer.summary }}{{ '. collect.yml fetches what was measured, and sweep.yml -e bundle=DIR finishes a sweep.'
+      {{ sweep_answer.summary }}{{ '. collect.yml fetches what was measured. A sweep can go on later with -e bundle=DIR.'
       if sweep_answer is changed else '' }}

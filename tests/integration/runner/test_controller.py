@@ -29,7 +29,7 @@ def test_a_node_at_work_is_refused_and_so_is_one_that_shares_its_meter(tmp_path,
     busy, mate = make_node("busy"), make_node("mate")
     start(tmp_path, write_experiment(tmp_path, SLOW), busy)
     workspace = another_sweep(tmp_path)
-    with pytest.raises(JoulelabError, match=r"^busy is held by the sweep bundle of .*end it with stop.yml"):
+    with pytest.raises(JoulelabError, match=r"^busy is held by the sweep or watch 'bundle' of .*end it with stop.yml"):
         surveyed(workspace, busy)
     busy.remote(workspace).check_shared_meter(with_node="mate")
     with pytest.raises(JoulelabError, match=r"^mate shares a meter with another node: busy is held"):

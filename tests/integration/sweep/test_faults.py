@@ -123,7 +123,7 @@ def test_a_held_node_or_meter_is_refused_and_a_stopped_sweep_can_be_extended(lab
     controller = lab.start("sweep", "--limit=n1", experiment=experiment, joulelab_holder="the nightly timer")
     lab.wait_until(lambda: node.status.get("run") == 2)
 
-    held = f"n1 is held by the sweep {lab.bundle.name} of the nightly timer"
+    held = f"n1 is held by the sweep or watch '{lab.bundle.name}' of the nightly timer"
     assert held in lab.play("sweep", experiment=experiment, succeeds=False)
     assert f"n2 shares a meter with another node: {held}" in lab.play("provision", "--limit=n2", succeeds=False)
     assert not mate.home.state.exists()

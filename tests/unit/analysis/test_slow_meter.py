@@ -36,7 +36,7 @@ def test_each_figure_is_right_or_flagged(tmp_path, declared_s, refresh_s, run_s,
 
 def test_the_reason_names_the_real_period_and_the_error_holds_the_truth(tmp_path):
     for row in rows(tmp_path, 2, 10, 40, 5):
-        assert "slow meter: it had a new value only every 10 s, where 2 s is declared" in row["reasons"]
+        assert "slow meter: the meter had a new value only every 10 s, where 2 s is declared" in row["reasons"]
         assert row["watts"] * (1 + row["sampling_error_percent"] / 100) > 198
 
 

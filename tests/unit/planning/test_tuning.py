@@ -241,7 +241,7 @@ def test_refusals(tmp_path):
         ({}, {"budget": "a night"}, "Set it to a time such as 8h"),
         ({}, {"budget": "0"}, "Set it to a time such as 8h"),
         ({}, {"trial": True}, "cannot be a trial"),
-        ({"settings": {"scheduler": ["bfq"]}}, {}, "(?s)no knob that could be tuned.*no scheduler bfq"),
+        ({"settings": {"scheduler": ["bfq"]}}, {}, "(?s)no setting that could be tuned.*no scheduler bfq"),
         ({"goal": {"price_per_kwh": -1}}, {}, "price_per_kwh"),
     ]:
         with pytest.raises(JoulelabError, match=message):

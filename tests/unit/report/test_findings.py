@@ -132,7 +132,7 @@ def test_no_valid_run(tmp_path):
     build.run(status="failed", message="No space left")
     build.run(None)
     text = findings(build)
-    assert 'invalid: 1 of 2 runs, for "failed". In it, No space left.' in text and 'for "no samples"' in text
+    assert 'invalid: 1 of 2 runs, for "failed". In that one, No space left.' in text and 'for "no samples"' in text
     assert "failed: No space left" in (tmp_path / "report.html").read_text()
 
 

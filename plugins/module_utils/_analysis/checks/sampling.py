@@ -50,12 +50,12 @@ def error(observation: Observation) -> Finding | None:
         return None
     error = f"the energy may be {observation.sampling_error_j / joules:.1%} off, so make the runs longer"
     if reading.step_error_j >= observation.edge_error_j:
-        return warning(COARSE_COUNTER, f"it counts in steps that are large for this window, and {error}")
+        return warning(COARSE_COUNTER, f"the meter counts in steps that are large for this window, and {error}")
     if observation.refresh_s:
         pace = f"every {observation.refresh_s:.3g} s, where {reading.step_s:.3g} s is declared"
-        return warning("slow meter", f"it had a new value only {pace}, and {error}")
+        return warning("slow meter", f"the meter had a new value only {pace}, and {error}")
     late = f"{observation.lag_s:.2g} s late" if abs(observation.lag_s or 0.0) > reading.step_s / 2 else "slowly"
-    return warning(METER_LAG, f"it shows changes {late}, and {error}")
+    return warning(METER_LAG, f"the meter shows changes {late}, and {error}")
 
 
 def channels(observation: Observation) -> Finding | None:

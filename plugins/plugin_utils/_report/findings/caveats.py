@@ -199,7 +199,7 @@ def _flagged(rows: Sequence[Columns], outcome: str, noun: str) -> Iterator[str]:
         some = f"{min(len(own), len(rows)):,} of {words.count(len(rows), noun)}"
         detail = textwrap.shorten(own[0][2], _LONGEST_DETAIL).rstrip(".")
         remedy = limits.fix(kind, detail)
-        yield f'{opening}: {some}, for "{kind}". In {"the first" if own[1:] else "it"}, {detail}.{remedy}'
+        yield f'{opening}: {some}, for "{kind}". In {"the first" if own[1:] else "that one"}, {detail}.{remedy}'
     if rest := [f'"{kind}"' for kind, _own in kinds[_MOST_KINDS:]]:
         yield f"{opening}: further {noun}s, for {words.listed(rest)}. The report's tables have each one."
 

@@ -73,7 +73,7 @@ def _year(entry: Watched, power: PowerUse) -> str:
     if cost["kwh_per_year"]["low"] is not None:
         condition = "if the weeks to come are like the recorded days"
     if power["day_seen_s"] < _MOST_OF_A_DAY_S:
-        condition += f", and the rest of the day is like the {words.duration(power['day_seen_s'])} that were recorded"
+        condition = f"if all other hours are like the {words.duration(cost['baseline_seconds'])} that were recorded"
     shared = f", with {words.level('node', cost['shared_with'])} on the same meter" * bool(cost["shared_with"])
     return f"It uses {text}{f' {words.where(cost)}' * (cost['scope'] != 'wall')}{shared}, {condition}."
 
@@ -105,7 +105,8 @@ def cost(entry: Watched) -> Iterator[str]:
     yield f"{_year(entry, power)} {_step(entry, power)}"
     yield f"{text}."
     levels = (f"{words.short(level['watts'])} W for {level['hours_a_day']:.1f} h" for level in power["levels"])
-    yield f"On an average day it draws about {words.listed(levels)}."
+    if len(power["levels"]) > 1:
+        yield f"On an average day it draws about {words.listed(levels)}."
     if own["kwh_per_year"]["low"] is None:
         yield "To learn how accurate the yearly figure is, record a whole week."
 
@@ -180,7 +181,8 @@ def calculated(entry: Watched) -> list[tuple[str, list[tuple[str, str, str]]]]:
     def row(drive: DriveLife) -> tuple[tuple[str, str, str], ...]:
         return tuple((f"{t['minutes']} min", f"{t['hours_a_day']:.1f} h", _spin_ups([t])) for t in drive["calculated"])
 
-    return [(", ".join(d["name"] for d in own), list(texts)) for texts, own in grouped(hard_disks(entry), row).items()]
+    alike = grouped(hard_disks(entry), row) if _shows_lost_sleep(entry) else {}
+    return [(", ".join(d["name"] for d in own), list(texts)) for texts, own in alike.items()]
 
 
 def _ranked(entry: Watched) -> list[list[tuple[DriveLife, Waker]]]:
@@ -191,7 +193,7 @@ def _ranked(entry: Watched) -> list[list[tuple[DriveLife, Waker]]]:
 
 
 def _shows_lost_sleep(entry: Watched) -> bool:
-    """A watch that is shorter than the spin-down times cannot tell what a waker costs."""
+    """A watch that is shorter than the spin-down times cannot tell what they would give, or what a waker costs."""
     return bool(hard_disks(entry)) and entry["seconds"] >= _LONGEST_TIMER_S
 
 

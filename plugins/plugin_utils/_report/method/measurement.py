@@ -175,7 +175,7 @@ def _rounds(source: Source) -> Iterator[str]:
         yield from [f"To measure the drift, {words.listed(again)} ran again then."] * bool(again)
     if manifest.get("tunings"):
         yield (
-            "Earlier runs screened the knobs, singly and together, and searched around the best combination. "
+            "Earlier runs screened the settings, singly and together, and searched around the best combination. "
             "They chose the settings, and are left out of every figure here."
         )
     if replaced := source.described["replaced"]:
