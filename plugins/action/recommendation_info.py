@@ -22,9 +22,10 @@ def _recommendations(bundle: Bundle) -> tuple[dict[str, Recommendation], list[st
     own = bundle.path.name if bundle.path.name in goals else bundle.manifest["id"]
     found = {row["node"]: row for row in summary["recommendations"] if row["bundle"] == own}
     if not found:
-        raise JoulelabError(
-            f"{bundle.path} recommends nothing. Sweep an experiment that has a `goal`, and settings to choose among."
-        )
+        fix = "Sweep an experiment that has a `goal`, and settings to choose among."
+        if bundle.manifest.get("partial") and bundle.manifest.get("kind") != "watch" and goals[own]:
+            fix = "It is not finished. To go on with it, give it to sweep.yml with -e bundle."
+        raise JoulelabError(f"{bundle.path} recommends nothing. {fix}")
     # Advice for a share is for each of its servers, unless that has advice of its own.
     shares = bundle.manifest["network"]["shares"] if "network" in bundle.manifest else {}
     served = {server: found[name] for name in shares.keys() & found.keys() for server in shares[name]["servers"]}

@@ -34,5 +34,5 @@ class ActionModule(Action):
             self.say(f"The watch goes on by itself. Ansible ends here, or its own power would be measured.\n{shown}")
             return {"ask": [], "left": True}
         if running and "progress" not in state.of_sweep(self.workspace):
-            self.say(f"The watch goes on by itself, even if this is interrupted.\n{shown}")
+            self.say(f"The watch goes on by itself, even if you press Ctrl-C.\n{shown}")
         return {"ask": watching.wait(self.workspace, nodes, self.say, patience_s)}

@@ -55,7 +55,8 @@ def _remove_files(remover: Remover, paths: RunnerPaths) -> None:
     for directory in results:
         if sweeps := sorted(path.name for path in directory.glob("*")):
             remover.left.append(
-                f"{directory}, with runs of {', '.join(sweeps)} that have not been collected. Run collect.yml or "
+                f"{directory}, with runs of {', '.join(sweeps)} that have not been collected. Run collect.yml "
+                "with -e bundle for each, or "
                 "delete that directory, and then run this again"
             )
     remover.paths(*(path for path in sorted(paths.memory.glob("*")) if path not in results))

@@ -157,7 +157,7 @@ class Sweep:
         """Returns the step's window, as it is to be journalled if the runner is killed."""
         self._progress.starting(step)
         window = Window(step.type, step.run, self._job.node, step.disk, factors, step.repetition, self._job.attempt)
-        window.status, window.message = "interrupted", "cut short"
+        window.status, window.message = "interrupted", "it was cut short"
         return window
 
     def _take(self, step: Step) -> None:

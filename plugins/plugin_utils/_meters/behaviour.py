@@ -103,7 +103,7 @@ def describe(meter: Meter, samples: Samples, bursts: dict[str, Burst], offset_s:
         rose = found and found.lag_s is not None
         if found and (rose or node in meter.nodes):
             lag = f", lag {found.lag_s:.1f} s" if rose else ""
-            facts.append(f"load on {node}: {found.rest_w:.4g} W to {found.busy_w:.4g} W{lag}")
+            facts.append(f"{found.rest_w:.4g} W at rest and {found.busy_w:.4g} W with load on {node}{lag}")
         if rose and node not in meter.nodes:
             warnings.append(f"Meter {meter.id} rose with the load on {node}. Check which machine it feeds.")
         elif not rose and node in meter.nodes and meter.scope not in ("disk", "dram"):

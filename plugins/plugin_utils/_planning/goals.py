@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,15 @@ def require_watched(goal: Goal, nodes: Iterable[str]) -> None:
             raise JoulelabError(
                 f"The watch {goal['watched']} has no record of {node}. Watch it under that name, or leave it out."
             )
+
+
+def short_watches(goal: Goal, nodes: Iterable[str]) -> Iterator[str]:
+    """Warns of each node that the goal's watch saw for less than a day."""
+    for node in nodes if "watched" in goal else ():
+        from ...module_utils._analysis.advice import resting  # slow to import
+
+        if (watch := resting.watch_of(Path(goal["watched"]), node)) and (assumed := resting.assumed_of(watch)):
+            yield f"{node}: The advice will hold only if {assumed}. Watch for a day or more first."
 
 
 def restated(given: Any, bundles: list[Bundle], watch: str | None = None) -> Goal:

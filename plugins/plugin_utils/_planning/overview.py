@@ -64,6 +64,9 @@ def at_most(plan: Plan, lab: Lab, first: Totals) -> Totals:
 
 def text(plan: Plan, lab: Lab, figures: Totals, list_runs: bool) -> str:
     experiment = plan.experiment
+    if plan.attempt > 1 and not any(group.steps for group in plan.groups):
+        whole = " It is a trial. For the whole experiment, leave out -e bundle." * bool(experiment.trial_s)
+        return f"\n{experiment.name} has 0 runs left.{whole}"
     kind = "Trial of" if experiment.trial_s else "Experiment"
     left = " left" if plan.attempt > 1 else ""
     most = at_most(plan, lab, figures)

@@ -14,7 +14,7 @@ from ...module_utils._model.units import show_bytes
 from ...module_utils._targets.local_disk import SPARE_BYTES
 from ...module_utils._workloads import registry
 from .._documents import likely
-from . import fio_options, network, pools
+from . import fio_options, goals, network, pools
 
 _OLDEST_FIO = (3, 17)  # before it, fio does not wait for exec_prerun where /bin/sh is dash
 _FIO_FOR_PAUSES = (3, 31)
@@ -128,6 +128,7 @@ def warnings(plan: Plan, lab: Lab) -> list[str]:
             warned.setdefault(warning, []).append(name)
     found, working = [f"{', '.join(names)}: {warning}" for warning, names in warned.items()], plan.working()
     found += [*network.warnings(plan, lab), *pools.warnings(plan, lab)]
+    found += goals.short_watches(plan.experiment.goal or {}, working if plan.attempt == 1 else ())
     found += dict.fromkeys(doubt for workload in plan.experiment.workloads for doubt in registry.doubts(workload))
     found += dict.fromkeys(
         f"The groups of {each.factors['fio']} run in shuffled order, and not in the file's. If one needs what another "
@@ -165,7 +166,7 @@ def warnings(plan: Plan, lab: Lab) -> list[str]:
             if plan.experiment.trial_s:
                 fix = "That is usual in a trial: expect the verdict 'few samples', or 'too few samples'."
             found.append(
-                f"{which} runs may be too short for the meter {meter.id} (down to {shortest_s:.2g} s), "
-                f"which has a new value every {period_s:g} s. {fix}"
+                f"{which} runs may be too short for the meter {meter.id}. They take as little as {shortest_s:.2g} s, "
+                f"and it has a new value every {period_s:g} s. {fix}"
             )
     return found

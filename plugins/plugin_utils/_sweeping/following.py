@@ -58,6 +58,7 @@ class Progress:
     """What is known of the nodes. It is kept while the waiting task pauses for a node to be asked."""
 
     attempts: dict[str, int]  # of the nodes that are waited for
+    in_batches: bool = False
     heard: dict[str, float] = field(default_factory=dict)  # when each last gave a sign of life
     statuses: dict[str, Status] = field(default_factory=dict)
     stamps: dict[str, int] = field(default_factory=dict)  # of the last event seen
@@ -91,10 +92,10 @@ def wait(
     answers = {node: state.of_node(workspace, node).get("answer", Answer()) for node in nodes}
     kept = state.of_sweep(workspace).get("progress")
     running = {node: int(answer["status"]["attempt"]) for node, answer in answers.items() if answer.get("running")}
-    progress = Progress(**kept) if kept else Progress(running)
+    progress = Progress(**kept) if kept else Progress(running, state.opened(workspace)["in_batches"])
     if running and not state.of_sweep(workspace).get("commands_shown"):
         state.update_sweep(workspace, commands_shown=True)
-        say(f"The nodes work on by themselves, even if this is interrupted.\n{commands}")
+        say(f"The nodes work on by themselves, even if you press Ctrl-C.\n{commands}")
     follower = Follower(progress, bundle.manifest["id"], say, silence_s, patience_s)
     for node in progress.asked:
         follower.take_answer(node, answers[node])
@@ -200,7 +201,8 @@ class Follower:
             self._shown = done, time.time()
             end = time.strftime("%a %H:%M", time.localtime(time.time() + remaining_s))
             eta = f", about {show_duration(remaining_s)} to go (ETA {end})" if self.progress.attempts else ""
-            self._say(f"[{'#' * (20 * done // total):<20}] {done} of {total} runs{eta}")
+            batch = " in this batch" * self.progress.in_batches
+            self._say(f"[{'#' * (20 * done // total):<20}] {done} of {total} runs{batch}{eta}")
 
     def _tell(self, text: str) -> None:
         if text not in self.progress.told:

@@ -10,7 +10,7 @@
           would put that back. Change it there.
       when: settings_node | intersect(kernel_sysctls | default({})) | length > 0
 
-    - name: Set them now and at boot
+    - name: Change the lasting settings
       joulelab.storage.settings_lasting:
         node: "{{ settings_node }}"
         disks: "{{ settings_disks }}"
@@ -39,8 +39,8 @@
 
     - name: Say what each setting went back to
       ansible.builtin.debug:
-        msg: "{{ inventory_hostname }}: {{ settings_kept.undone | join('; ') }}."
-      when: settings_kept.undone | length > 0
+        msg: "{{ inventory_hostname }}: {{ settings_kept.undone | join('; ') or 'there is no lasting setting to undo' }}."
+      when: settings_kept.undone | length > 0 or (settings_state == 'absent' and not settings_kept.faults)
 
     - name: Say what needs a reboot
       ansible.builtin.debug:

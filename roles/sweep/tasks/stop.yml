@@ -16,5 +16,6 @@
 - name: Show the status
   ansible.builtin.debug:
     msg: >-
-      {{ sweep_answer.summary }}{{ '. collect.yml fetches what was measured. A sweep can go on later with -e bundle=DIR.'
+      {{ sweep_answer.summary }}{{ '. collect.yml -e bundle=DIR fetches what was measured. To finish a sweep or a tuning
+      later, give it the same option.'
       if sweep_answer is changed else '' }}

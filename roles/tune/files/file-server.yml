@@ -1,9 +1,8 @@
 ---
 name: file-server
 description: >-
-  You did not describe your day, so this assumes a mostly idle file server: 2 h of streaming, 30 min of small reads and
-  20 GiB of backup at 10 MiB/s a day, in nine sittings, at most 10% slower than now. Describe your own day with
-  -e experiment=FILE, or give a recording from watch.yml with -e watched=BUNDLE.
+  This assumes a mostly idle file server that may get 10% slower. Its day is assumed too, unless -e watched=BUNDLE
+  names a watch. For other workloads, give -e experiment=FILE.
 rest: 5s
 idle: 45s
 workloads:

@@ -88,7 +88,7 @@ def test_the_playbook_shows_the_lag_and_a_plug_that_feeds_another_machine(lab, s
 
     output = playbook("meters", "-i", tmp_path / "lab.json", meters_burst_seconds=5)
 
-    lag = re.search(r"pc/late: [^:]*load on pc: 20 W to 50 W, lag ([\d.]+) s", output)
+    lag = re.search(r"pc/late: [^:]*20 W at rest and 50 W with load on pc, lag ([\d.]+) s", output)
     assert lag, output
     assert 1.3 < float(lag[1]) < 3
     assert ("pc/other did not rise" in output, "pc/late did not rise" in output) == (True, False)

@@ -39,7 +39,7 @@ def test_an_outlet_that_reads_zero_is_named():
 def test_a_plug_that_feeds_another_node_is_caught():
     loads = {"pc": {"times": [0, 10, 25], "clock_offset_s": 0}, "nas": {"times": [25, 35, 50], "clock_offset_s": 0}}
     line, warnings = behaviour.describe(meter(), {"a": polled(lambda at: 50 if 37 <= at < 52 else 20)}, loads, 0)
-    assert "load on nas: 20 W to 50 W, lag 2.0 s" in line
+    assert "20 W at rest and 50 W with load on nas, lag 2.0 s" in line
     assert [warning.partition(". ")[0] for warning in warnings] == [
         "Meter pc/wall did not rise with the load on pc",
         "Meter pc/wall rose with the load on nas",

@@ -119,6 +119,16 @@ def test_with_a_watch_it_says_what_stopping_a_waker_saves(tmp_path):
     )
 
 
+def test_advice_from_a_watch_of_hours_says_so_before_and_after(tmp_path):
+    watch = NasLab(tmp_path, POOL, 4).watch(days=0.25)
+    (tmp_path / "tuning").mkdir()
+    lab = tuning.run(tmp_path / "tuning", POOL, 4, accept_risks=["spindown"], watched=str(watch))
+    assert "The advice will hold only if the whole day is like the 6 h 00 min" in lab.said[0]
+    assert (
+        "times a day, if the whole day is like the 6 h 00 min that were watched" in told(lab.path, tmp_path / "out")[1]
+    )
+
+
 def test_a_level_with_a_link_error_is_never_advised_and_the_next_is(tmp_path, monkeypatch):
     """The first level that saves makes the link fail under load."""
     work = NasLab._work

@@ -83,6 +83,12 @@ def test_a_job_at_two_times_of_day_has_no_period(tmp_path):
     assert "rsync, 6 times in 3 days" in answer(bundle)[1]
 
 
+def test_a_busy_drive_does_not_hide_the_waker_of_another(tmp_path):
+    busy = [Program(f"busy{n}", range(n * 60, DAY, 900), ("sda",)) for n in range(10)]
+    text = answer(watched(tmp_path, [*busy, Program("rare", [4000], ("sdb",))], every_s=None)[0])[1]
+    assert "rare, 1 time in" in text and "summary.json has 2 more programs" in text
+
+
 def test_parked_heads_and_a_neighbours_sleep_are_no_sleep(tmp_path):
     drives = ("sda", "sdb", "sdc", "sdd")
     entry, text = answer(watched(tmp_path / "parks", household(DAY, drives), drives=drives)[0])

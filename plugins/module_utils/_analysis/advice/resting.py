@@ -12,7 +12,7 @@ from ..._model.experiment import Duty
 from ..._model.node import DiskFacts, drive_name
 from ..._model.rest import States
 from ..._model.result import Rest
-from ..._model.units import DAY_S
+from ..._model.units import DAY_S, show_duration
 from ..energy.observation import Observation
 from ..libraries import np
 from ..statistics import rows
@@ -51,6 +51,12 @@ def in_sittings(day: Sequence[Duty], rest_s: float, at_random: bool = False) -> 
 def watch_of(path: Path, node: str) -> Node | None:
     """Returns what the watch at this path recorded of the node."""
     return records.read(Bundle(path, {}), node)
+
+
+def assumed_of(watch: Node) -> str | None:
+    """Returns what a year has to assume if the watch saw less than a day."""
+    seconds = spans.seconds(watch.recorded)
+    return f"the whole day is like the {show_duration(seconds)} that were watched" if seconds < 0.95 * DAY_S else None
 
 
 def measured_drives(watch: Node, drives: Sequence[DiskFacts]) -> list[Drive]:

@@ -191,7 +191,7 @@ class Timers:
             spin_ups_a_day=spin_ups,
             rated_years=RATED_SPIN_UPS / 365.25 / spin_ups if spin_ups else None,
             wait_s=rest["waking_s"],
-            condition=None if self._watch else condition,
+            condition=resting.assumed_of(self._watch) if self._watch else condition,
             learned_in_s=self.first["quiet_s"] if self.first and not self._facts[disk].get("spindown") else None,
         )
 

@@ -21,7 +21,6 @@ from ..knobs import CPU, CURRENT, SLEEP_KNOBS, Knobs
 from ..statistics import allowances, engine, inference
 from ..statistics.baselines import Idle
 from ..statistics.inference import Estimate, Sample
-from ..watch import spans
 from ..watch.records import Node
 from . import choices, costs, resting, tuned
 from .choices import AS_FOUND, KnobChange
@@ -169,8 +168,8 @@ class Machine:
         rest, states = self.rest, set(self.disk_power().values())
         if self.source["origin"] == "estimated" or self.source["scope"] in ("cpu", "dram"):
             return
-        if self.watch and (watched_s := spans.seconds(self.watch.recorded)) < 0.95 * DAY_S:
-            yield f"the whole day is like the {show_duration(watched_s)} that were watched"
+        if self.watch and (assumed := resting.assumed_of(self.watch)):
+            yield assumed
         used = [d for d in self.watch.drives if d.facts["rotational"] and d.activity] if self.watch else []
         if self.watch and any(d not in resting.measured_drives(self.watch, self.hard_disks) for d in used):
             yield "the hard disks outside the inventory draw what they did in the sweep"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..._model.meter import ENOUGH_READINGS
+from ..._model.units import count
 from ..energy.observation import Observation
 from .finding import Finding, invalid, warning
 
@@ -36,7 +37,8 @@ def few_samples(observation: Observation) -> Finding | None:
     reading, meter = observation.reading, observation.meter
     if not reading or not meter or reading.faults or meter.reading == "constant":
         return None
-    detail = f"{reading.samples} in {observation.window_s:.3g} s, so make the runs longer or use a faster meter"
+    detail = f"the meter gave {count(reading.samples, 'reading')} in {observation.window_s:.3g} s"
+    detail += ", so make the runs longer or use a faster meter"
     if reading.samples < LEAST_SAMPLES or reading.joules is None:
         return invalid("too few samples", detail)
     return warning("few samples", detail) if reading.samples < ENOUGH_READINGS else None

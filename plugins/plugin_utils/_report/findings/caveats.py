@@ -190,7 +190,7 @@ def _flagged(rows: Sequence[Columns], outcome: str, noun: str) -> Iterator[str]:
         reason.partition(": ")
         for row in rows
         if row["verdict"] == outcome
-        for reason in row["reasons"].split(verdict.SEPARATOR)[: 1 if outcome == "invalid" else None]
+        for reason in limits.cause(row).split(verdict.SEPARATOR)
         if not reason.startswith((*METER_WIDE, readings.OVERFLOW))
     ]
     kinds = sorted(columns.grouped(found, lambda parts: parts[0]).items(), key=lambda item: -len(item[1]))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ....module_utils._analysis.advice import options, recommendations
 from ....module_utils._analysis.checks import attribution, foreign_io, sampling, unserved, verdict
 from ....module_utils._analysis.statistics import allowances
+from ....module_utils._model.maps import Columns
 from ....module_utils._model.meter import UNKNOWN_ACCURACY
 from .. import words
 from ..results import Results
@@ -21,7 +22,7 @@ class Limit(NamedTuple):
 
 _OF_CONCLUSIONS = {
     allowances.NOISE: Limit(
-        "the difference is smaller than the scatter of the runs", "add repetitions, or make the runs longer"
+        "the runs are too few, or scatter too much, to show the difference", "add repetitions, or make the runs longer"
     ),
     allowances.TWO_METERS: Limit(
         "two meters were used, and each may read high or low",
@@ -69,7 +70,9 @@ OF_RUNS = {
     "foreign load": Limit(
         "other programs used the CPU, and their power is counted", "stop other programs while measuring"
     ),
-    "contact": Limit("somebody was logged in, which takes power", "log out while measuring"),
+    "contact": Limit(
+        "somebody was logged in, which takes power", "log out while measuring; reattaching is a login too"
+    ),
     unserved.UNCHECKED: Limit(
         "nothing shows that the work reached the disk, so the figures may be those of memory",
         "use a file system on a block device with counters, or import runs that were direct or flushed",
@@ -127,6 +130,11 @@ _FIXES = {
 }
 
 
+def cause(row: Columns) -> str:
+    """Returns the reasons for a row's verdict. The warnings on an invalid row no longer matter."""
+    return row["reasons"].partition(verdict.SEPARATOR)[0] if row["verdict"] == "invalid" else row["reasons"]
+
+
 def fix(kind: str, detail: str) -> str:
     """Returns a sentence on what to do about a run's reason, unless its detail says that already."""
     remedy = OF_RUNS[kind].remedy if kind in OF_RUNS else next((r for r, kinds in _FIXES.items() if kind in kinds), "")
@@ -151,7 +159,7 @@ def sentences(results: Results) -> Iterator[str]:
     document = results.document
     compared = Counter(name for entry in document["comparisons"] for name in entry["limits"])
     advised = {name for entry in document["recommendations"] for name in entry["limits"]}
-    warned = Counter(kind for run in results.runs for kind in set(verdict.kinds(run["reasons"])) if kind in OF_RUNS)
+    warned = Counter(kind for run in results.runs for kind in set(verdict.kinds(cause(run))) if kind in OF_RUNS)
     affected: dict[Limit, list[str]] = {}
     for name, limit in _OF_CONCLUSIONS.items():
         if name in advised:

@@ -58,4 +58,5 @@ def sentence(ratio: Factored | Comparison, a: str, b: str, metric: str, estimate
     if ratio["answer"] == engine.BETTER:
         return f"{'on average ' * average}{b} is better. Against {b}, {a} has {text}."
     opening = answer(ratio) + " them apart" * (ratio["answer"] == engine.NOT_MEASURED)
+    average &= ratio["answer"] == engine.SAME
     return f"{'on average ' * average}{opening}. The best estimate is that, against {b}, {a} has {text}."

@@ -212,7 +212,7 @@ def _waker(entry: Watched, own: list[tuple[DriveLife, Waker]], brief: bool = Fal
     if brief:
         return name, text
     if spins and hours - freed > 0.1:
-        text += f" Stopping only this one gains {freed:.1f} h, as others use the same time."
+        text += f" Stopping only this one gains {freed:.1f} h, as others also keep them awake."
     if does := words.listed(dict.fromkeys(_DOES.get(kind, kind) for kind in waker["kinds"])):
         text += f" It {does}{': ' * bool(waker['files'])}{', '.join(waker['files'])}."
     return name, text
@@ -226,8 +226,11 @@ def wakers(entry: Watched) -> tuple[list[tuple[str, str]], list[str]]:
         return [], ["Nothing used them."]
     timers = words.extremes((60 * drive["wakers_minutes"] for own in ranked for drive, _w in own), words.duration)
     notes += [f"The hours are for each drive, calculated for a spin-down time of {timers}."] * _shows_lost_sleep(entry)
-    notes += [f"summary.json has {len(ranked) - _MOST_WAKERS} more."] * (len(ranked) > _MOST_WAKERS)
-    return [_waker(entry, own) for own in ranked[:_MOST_WAKERS]], notes
+    # A busy system disk must not hide the first waker of another drive.
+    firsts = {drive["name"]: place for place, own in reversed(list(enumerate(ranked))) for drive, _waker in own}
+    shown = [own for place, own in enumerate(ranked) if place < _MOST_WAKERS or place in firsts.values()]
+    notes += [f"summary.json has {words.count(len(ranked) - len(shown), 'more program')}."] * (shown != ranked)
+    return [_waker(entry, own) for own in shown], notes
 
 
 def suspects(found: Suspects) -> list[tuple[str, str]]:
@@ -260,7 +263,7 @@ def _suspects(found: Suspects) -> Iterator[tuple[str, str, str]]:
         f"{link['name']} ({link['address']}, L1 {'is off' if link['supported'] else 'is not supported'})"
         for link in links or []
     ]
-    text = f"no L1 power saving for {words.listed(named, 12)}." if links else "all have their power saving (L1) on."
+    text = f"no L1 power saving for {words.listed(named, 12)}." if links else "no problem was found."
     yield (
         "PCI Express links",
         "they could not be read." if links is None else text,
