@@ -17,6 +17,7 @@ class ActionModule(Action):
     }
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..module_utils._analysis.advice.watches import NO_RUNS
         from ..plugin_utils._importing import importer
 
         if not arguments["source"]:
@@ -28,7 +29,7 @@ class ActionModule(Action):
             self._task.check_mode,
         )
         for remark in outcome.remarks:
-            self._display.warning(remark)
+            (self.say if remark.startswith(NO_RUNS) else self._display.warning)(remark)  # usual for a plug's log
         runs, samples = count(outcome.runs, "new run"), count(outcome.samples, "power sample")
         self.say(f"Read {runs} and {samples} for {outcome.bundle}")
         return {**vars(outcome), "bundle": str(outcome.bundle)}

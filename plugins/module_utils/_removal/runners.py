@@ -56,8 +56,7 @@ def _remove_files(remover: Remover, paths: RunnerPaths) -> None:
         if sweeps := sorted(path.name for path in directory.glob("*")):
             remover.left.append(
                 f"{directory}, with runs of {', '.join(sweeps)} that have not been collected. Run collect.yml "
-                "with -e bundle for each, or "
-                "delete that directory, and then run this again"
+                "with -e bundle for each, or delete that directory, and then run this again"
             )
     remover.paths(*(path for path in sorted(paths.memory.glob("*")) if path not in results))
     remover.if_empty(paths.memory, paths.runtime, paths.state)

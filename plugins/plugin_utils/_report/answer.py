@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...module_utils._model.watch_answers import Watched
-from . import tables
+from . import tables, words
 from .findings import advice, changes, cost, declared, effects, protocols, studies, terms, watch
 from .results import Results
 
@@ -65,6 +65,10 @@ def _declared(results: Results, brief: bool) -> Iterator[Block]:
 
 def _changes(results: Results, brief: bool) -> Iterator[Block]:
     entries = results.document["changes"]
+    watches = results.document["watches"]
+    lacking = [results.place(entry) for entry in watches if not entry["power"]]
+    if lacking and not entries and len({entry["bundle"] for entry in watches}) > 1:
+        yield Block("Did it save energy?", sentences=[f"Not known: the power of {words.listed(lacking)} is unknown."])
     for place, change in enumerate(entries):
         block = Block(f"What changed: {changes.title(change)}", folded=place >= _MOST_OPEN)
         block.tiles, block.sentences = changes.tiles(change), [" ".join(changes.sentences(change))]

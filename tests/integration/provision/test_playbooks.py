@@ -13,6 +13,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle im
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
 from support import drives, fake_cpufreq, recommended
 from support.ansible import command, playbook, run
+from support.bundles import Builder
 
 
 @pytest.fixture
@@ -62,6 +63,12 @@ def test_equal_settings_change_nothing(tmp_path, inventory):
 def test_a_bundle_of_other_nodes_is_an_error(tmp_path, inventory):
     bundle = recommended.make(tmp_path / "bundle", "nas", {"governor": "ondemand"})
     assert "The bundle is about nas, not pc" in playbook("apply", inventory, bundle=bundle, succeeds=False)
+
+
+def test_a_sweep_that_was_stopped_before_its_first_run_is_to_be_finished(tmp_path, inventory):
+    bundle = Builder(tmp_path / "bundle", goal={"max_throughput_loss": 0.05}, partial=True).save()
+    summary_files.write(summarize([bundle]), bundle.path)
+    assert "recommends nothing. It is not finished" in playbook("apply", inventory, bundle=bundle.path, succeeds=False)
 
 
 def test_the_inventorys_own_setting_is_not_overridden(inventory):

@@ -92,3 +92,10 @@ def test_the_interval_holds_the_true_saving(after):
         was, now, _assumed = power.like_days(hours(WEEK, 0), hours(after, 2))
         held += abs(was.value - now.value - 2) <= inference.margin(now)
     assert held >= 25
+
+
+def test_a_watch_with_no_power_leaves_the_saving_unknown(tmp_path):
+    bundles = [watch(tmp_path / "week", WEEK), watched(tmp_path / "blind", [], every_s=None)[0]]
+    summary_files.write(summarize(bundles), tmp_path)
+    text = terminal.text(Results.load(tmp_path, [bundle.path for bundle in bundles]), 100)
+    assert text.split("\n\n")[1] == "Did it save energy?\n  Not known: the power of nas in blind is unknown."
