@@ -1,6 +1,6 @@
 ---
 name: quickstart
-description: A first look at any machine, in about a minute. It leaves the CPU alone.
+description: A first look at any machine, in about a minute. It changes no CPU setting.
 repetitions: 3
 rest: 1s
 idle: 3s

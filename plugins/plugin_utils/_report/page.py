@@ -57,7 +57,7 @@ def _html(
     return templates.render(
         "page.html",
         title=results.title,
-        subtitle=f"{results.extent}. Data: {words.listed(results.names)}",
+        subtitle=f"{results.extent}. Folder: {words.listed(results.names)}",
         questions=method.questions(results) if len(results.bundles) == 1 and not results.document["tunings"] else [],
         warnings=caveats.grave(results),
         caveats=caveats.others(results),

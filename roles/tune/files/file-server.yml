@@ -1,8 +1,8 @@
 ---
 name: file-server
 description: >-
-  This assumes a mostly idle file server that may get 10% slower. Its day is assumed too, unless -e watched=BUNDLE
-  names a watch. For other workloads, give -e experiment=FILE.
+  This assumes a mostly idle file server that may get 10% slower; -e experiment=FILE gives other workloads. The daily
+  use is a guess, unless you give a recording from watch.yml with -e watched=DIR.
 rest: 5s
 idle: 45s
 workloads:

@@ -134,7 +134,7 @@ def _decide(options: Options) -> _Decision:
         rivals = [option for option in allowed if option.percent <= best.percent]
         if current["breaks"]:
             return _chosen(best, rivals, f"The current setting breaks a bound: {current['breaks']}.")
-        reason = "No other choice that the goal allows saves more."
+        reason = "No other choice that was tried and is allowed saves more."
         if best is not worthwhile[0]:
             reason = "It saves the most within the goal's bounds. No further change is shown to be better."
         decision = _chosen(best, rivals, reason)

@@ -217,5 +217,5 @@ def _few_runs(results: Results) -> Iterator[str]:
         elif fewest < 6:
             yield (
                 f"{opening}With only {fewest} {'of those' if tied else 'runs'}, the interval of each cell is "
-                f"{least['confidence']:.0%} certain. For 95%, measure 6 times. Comparisons are 95% certain already."
+                f"{least['confidence']:.0%} certain. For 95%, measure 6 times. Comparisons have 95% intervals."
             )

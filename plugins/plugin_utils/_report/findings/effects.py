@@ -114,7 +114,7 @@ def _exceptions(effect: Overall) -> str:
     ]
     more = len(effect["exceptions"]) - len(parts)
     best = _level(effect, effect["best"])
-    rest = f" summary.json has {words.count(more, 'more exception')}." * bool(more)
+    rest = f" summary.json has {words.count(more, 'more such case')}." * bool(more)
     return f" The gap is not the same everywhere: {best} has {words.listed(parts)}.{rest}" if parts else ""
 
 

@@ -76,4 +76,7 @@ def _net_reversals(results: Results, entries: list[Comparison]) -> Iterator[str]
             reversals[tuple(words.level("node", cell["node"]) for cell in cells)] += 1
     for (first, second), count in reversals.most_common(2):
         cases = words.count(count, "case")
-        yield f"In {cases}, {second} is behind {first}, but ahead once each machine's idle power is subtracted."
+        yield (
+            f"In {cases} the median of {second} is worse than that of {first}, clearly or not, but better once each "
+            "machine's idle power is subtracted."
+        )

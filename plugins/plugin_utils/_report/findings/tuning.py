@@ -14,7 +14,7 @@ from ..results import Results
 from . import terms
 
 _MOST_WAKERS = 5
-_NO_SUM = "The savings overlap, so they need not add up: each is what that change adds to all the others."
+_NO_SUM = "Do not add these savings up. Each is what you lose by leaving out only that change, and they overlap."
 
 
 def sentences(results: Results, entry: Tuned) -> Iterator[str]:
@@ -38,7 +38,7 @@ def sentences(results: Results, entry: Tuned) -> Iterator[str]:
     for error, levels in columns.grouped(entry["ended"], entry["ended"].get).items():
         yield f"Ended at once and not advised, since {error}: {_knobs(levels)}."
     titles = {
-        "no_difference": "About the same energy at every level, so left as it is",
+        "no_difference": "Left alone, as every value takes about the same energy",
         "left_as_found": "No other level was confirmed to be better",
         "not_measured": "Not measured",
     }
@@ -66,7 +66,7 @@ def _sleep(sleep: Sleeping | None) -> str:
         text += f" A usual rating of {RATED_SPIN_UPS:,} spin-ups lasts {years:.0f} years at that rate."
         text += f" The first request after each sleep waits about {sleep['wait_s']:.0f} s." if sleep["wait_s"] else ""
     if seconds := sleep["learned_in_s"]:
-        text += f" Their present spin-down time was found by leaving them unused for {words.duration(seconds)}."
+        text += f" Their present setting is judged by whether they stopped in {words.duration(seconds)} without use."
     return text
 
 
@@ -74,7 +74,7 @@ def _savings(worth: Worth, goal: Goal) -> str:
     savings = [
         (worth["watts"], " W", words.short),
         (worth["kwh_per_year"], " kWh a year", words.short),
-        (worth["money_per_year"], f"{words.currency(goal)} a year at {words.price(goal)}", words.money),
+        (worth["money_per_year"], f"{words.currency(goal)} a year", words.money),
     ]
     return ", ".join(words.amount(span, unit, form) for span, unit, form in savings if span)
 

@@ -52,7 +52,11 @@ def in_short(entry: Watched) -> Iterator[tuple[str, str]]:
         yield "What wakes the disks", f"First on the list is {': '.join(_waker(entry, ranked[0], True))}{others}"
     names = [suspect for _name, _text, suspect in _suspects(suspects) if suspect]
     unread = " The CPU's sleep could not be checked." * (not suspects["package_percent"])
-    found = f"These were found, and may waste power: {words.listed(names)}." if names else "No waste was found."
+    found = (
+        f"These were found, and may waste power: {words.listed(names)}."
+        if names
+        else "No cause of waste was found outside the disks."
+    )
     yield "Idle power", found + unread
 
 
@@ -208,7 +212,8 @@ def _waker(entry: Watched, own: list[tuple[DriveLife, Waker]], brief: bool = Fal
         name += f", every {words.duration(waker['period_s'])}" if waker["period_s"] else ", all the time"
     hours, freed = (fmean(each[key] for _drive, each in own) for key in ("hours_a_day", "freed_hours_a_day"))
     names, spins = _names([drive for drive, _waker in own]), _shows_lost_sleep(entry)
-    text = f"it costs {hours:.1f} h of sleep a day on {names}." if spins else f"it uses {names}."
+    costs = "costs" if any(drive["observed"] for drive, _waker in own) else "would cost"
+    text = f"it {costs} {hours:.1f} h of sleep a day on {names}." if spins else f"it uses {names}."
     if brief:
         return name, text
     if spins and hours - freed > 0.1:
