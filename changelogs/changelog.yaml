@@ -324,8 +324,10 @@ releases:
           A sweep provisions each time, so it starts some seconds later. ``joulelab_provision: false`` skips that.
         - >-
           Answers start with the verdict, and give a saving as a positive amount. A report with a goal or a watch folds
-          its statistics away. Undo says what each setting went back to.
+          its statistics away. Figures fit a phone, and a warning says what to do. Undo says what each
+          setting went back to.
       bugfixes:
+        - With ``--diff``, each diff stands under the name of its own task.
         - A mount point whose name has a Unicode space is read correctly.
         - >-
           A disk is not formatted again while it has btrfs subvolumes, snapshots, a second device or a mount inside it,

@@ -108,6 +108,12 @@ def currency(priced: Columns) -> str:
     return f" {printable(priced['currency'])}" if priced.get("currency") else ""
 
 
+def for_verdict(priced: Columns) -> tuple[float, str]:
+    """Returns what a kWh counts as in a verdict, and the unit. An amount of money with no currency would puzzle."""
+    each = priced.get("price_per_kwh")
+    return (each, currency(priced)) if each and currency(priced) else (1, " kWh")
+
+
 def price(priced: Columns) -> str:
     """As in "0.30 EUR a kWh"."""
     value = priced.get("price_per_kwh") or 0
@@ -125,11 +131,12 @@ def percent(ratio: float, finer: bool = False) -> str:
 
 
 def percent_span(ratio: Ratio) -> str:
+    """Follows "12% less" as "10% to 14%", and names both ways if they differ: "2% less to 9% more"."""
     low, high = ratio["low"], ratio["high"]
     if low is None or high is None:
         return "no interval"
-    finer = percent(low) == percent(high)
-    return f"{percent(low, finer)} to {percent(high, finer)}"
+    ends = [percent(end, percent(low) == percent(high)).lstrip("+-") for end in (low, high)]
+    return f"{ends[0]} less to {ends[1]} more" if low < 1 < high else " to ".join(ends[:: 1 if high > 1 else -1])
 
 
 def disk_power(states: dict[str, str]) -> str:

@@ -58,7 +58,6 @@ class Progress:
     """What is known of the nodes. It is kept while the waiting task pauses for a node to be asked."""
 
     attempts: dict[str, int]  # of the nodes that are waited for
-    in_batches: bool = False
     heard: dict[str, float] = field(default_factory=dict)  # when each last gave a sign of life
     statuses: dict[str, Status] = field(default_factory=dict)
     stamps: dict[str, int] = field(default_factory=dict)  # of the last event seen
@@ -67,6 +66,7 @@ class Progress:
     told: list[str] = field(default_factory=list)
     asked: list[str] = field(default_factory=list)
     rounds: int = 0
+    in_batches: bool = False
 
 
 def status_by_events(database: Database, node: str) -> str | None:
@@ -92,7 +92,7 @@ def wait(
     answers = {node: state.of_node(workspace, node).get("answer", Answer()) for node in nodes}
     kept = state.of_sweep(workspace).get("progress")
     running = {node: int(answer["status"]["attempt"]) for node, answer in answers.items() if answer.get("running")}
-    progress = Progress(**kept) if kept else Progress(running, state.opened(workspace)["in_batches"])
+    progress = Progress(**kept) if kept else Progress(running, in_batches=state.opened(workspace)["in_batches"])
     if running and not state.of_sweep(workspace).get("commands_shown"):
         state.update_sweep(workspace, commands_shown=True)
         say(f"The nodes work on by themselves, even if you press Ctrl-C.\n{commands}")

@@ -65,7 +65,7 @@ def test_it_finds_the_knobs_survives_its_controller_and_confirms_on_fresh_runs(t
     assert "2. scheduler on disk: kyber in place of mq-deadline. Saves 1.5" in text
     assert "1. cpu: ondemand in place of schedutil. Saves" in text
     assert f"at 0.50 a kWh it saves {tuned['together']['money_per_year']['value']:.2f} a year (" in text
-    assert "make the 2 changes below, to save about 15 a year." in text
+    assert "make the 2 changes below, to save about 31 kWh a year." in text
     assert "Left alone, as every value takes about the same energy: read_ahead_kb on disk." in text
     judged = {summary["cells"][entry[side]]["tuning_stage"] for entry in summary["comparisons"] for side in "ab"}
     assert (judged, len(advice["candidates"])) == ({"confirmation"}, 4)

@@ -19,6 +19,7 @@ from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import 
 from benchmarks import tuning
 from benchmarks.nas import MACHINES
 from benchmarks.nas_lab import NasLab
+from support.watches import Program, watched
 
 POOL = MACHINES["a pool"]
 
@@ -120,7 +121,7 @@ def test_with_a_watch_it_says_what_stopping_a_waker_saves(tmp_path):
 
 
 def test_advice_from_a_watch_of_hours_says_so_before_and_after(tmp_path):
-    watch = NasLab(tmp_path, POOL, 4).watch(days=0.25)
+    watch = watched(tmp_path / "watch", [Program("rsync", [900], ("sda", "sdb"))], seconds=6 * 3600)[0].path
     (tmp_path / "tuning").mkdir()
     lab = tuning.run(tmp_path / "tuning", POOL, 4, accept_risks=["spindown"], watched=str(watch))
     assert "The advice will hold only if the whole day is like the 6 h 00 min" in lab.said[0]

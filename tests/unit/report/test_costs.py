@@ -49,7 +49,7 @@ def test_the_year_and_the_advice(tmp_path):
     assert cost["kwh_per_year"]["value"] == pytest.approx(kwh, rel=1e-4)
     assert cost["kwh_per_year"]["high"] == pytest.approx(kwh * 1.01, rel=2e-3)  # the meter's accuracy
     assert document["recommendations"][0]["saving_kwh_per_year"] == pytest.approx(5 * HOURS / 1000, rel=1e-3)
-    order = ["to powersave, to save about 13 a year.", "13.15", "20.2%", "keep it: APPLY"]
+    order = ["to powersave, to save about 44 kWh a year.", "13.15", "20.2%", "keep it: APPLY"]
     order += ["pc idles at 24.0 W", "217 kWh a year", "65.18", "210 kWh of it (97%)"]
     order += ["3 h of streaming, 50 GiB of backup", "had before: governor schedutil"]
     assert sorted(order, key=text.index) == order
@@ -177,7 +177,7 @@ def test_before_and_after_go_by_their_directories(tmp_path):
     assert change["efficiency"]["ratio"] == pytest.approx(30 / 25, rel=1e-3)
     order = [
         "new (pc) against old (pc)",
-        "Yes: about 13 a year",
+        "Yes: about 44 kWh a year",
         "from 24.0 to 19.0 W",
         "from 217 to 173 kWh: 43.8 kWh less",
         "13.15 less",

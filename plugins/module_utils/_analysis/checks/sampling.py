@@ -38,7 +38,7 @@ def few_samples(observation: Observation) -> Finding | None:
     if not reading or not meter or reading.faults or meter.reading == "constant":
         return None
     detail = f"the meter gave {count(reading.samples, 'reading')} in {observation.window_s:.3g} s"
-    detail += ", so make the runs longer or use a faster meter"
+    detail += f", so make {'`idle`' if observation.window.type == 'idle' else 'the runs'} longer or use a faster meter"
     if reading.samples < LEAST_SAMPLES or reading.joules is None:
         return invalid("too few samples", detail)
     return warning("few samples", detail) if reading.samples < ENOUGH_READINGS else None

@@ -52,13 +52,14 @@ def _saving(entry: Recommendation, goal: Goal) -> tuple[str, str]:
     size, rounded, text = percent or 0, f"% {energy}", f"It {share} {energy}."
     if kwh is not None:
         ends, price = (entry["saving_kwh_per_year_low"], entry["saving_kwh_per_year_high"]), goal.get("price_per_kwh")
-        year, each, unit = _amount(kwh, *ends, " kWh a year", estimated), 1.0, " kWh a year"
+        year = _amount(kwh, *ends, " kWh a year", estimated)
         if price and None not in ends:
-            each, unit = price, f"{words.currency(goal)} a year"
+            unit = f"{words.currency(goal)} a year"
             value, low, high = (price * (figure or 0) for figure in (kwh, *ends))
             year += f", and at {words.price(goal)} it {_amount(value, low, high, unit, estimated, words.money)}"
         if entry["basis"] == "day":
-            size, rounded, text = each * kwh, unit, f"It {year}. {text.replace('It saves', 'That is', 1)}"
+            each, unit = words.for_verdict(goal)
+            size, rounded, text = each * kwh, f"{unit} a year", f"It {year}. {text.replace('It saves', 'That is', 1)}"
         else:
             text += f" If the slower of the two settings is never idle, it {year}."
     return f"save {words.about(size, rounded)}" if size > 0 else "keep within the goal's bounds", text

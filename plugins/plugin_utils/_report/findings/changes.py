@@ -53,7 +53,8 @@ def saving(change: Change) -> Iterator[str]:
     elif real["low"] is None or real["high"] is None:
         yield "Too few days to tell. Take two watches of a week, so that they have like days."
     elif year["answer"] == engine.BETTER:
-        about, saves = words.about(each * abs(real["value"]), unit), real["value"] > 0
+        scale, name = words.for_verdict(change)
+        about, saves = words.about(scale * abs(real["value"]), name), real["value"] > 0
         ending = " of idling" * _only_idle(change) + ", by estimated power" * (basis["origin"] == "estimated")
         ending += cost.condition(change)
         yield f"Yes: {about} a year{ending}." if saves else f"No: it takes {about} more a year{ending}."

@@ -44,7 +44,7 @@ def _span(ratio: Ratio) -> str:
 
 
 def amount(ratio: Ratio, metric: str, estimated: bool = False) -> str:
-    """As in "12% more efficiency (+10% to +14%)"."""
+    """As in "12% more efficiency (10% to 14%)"."""
     return f"{words.change(ratio['ratio'])} {'estimated ' * estimated}{NOUNS[metric]} ({_span(ratio)})"
 
 
