@@ -327,6 +327,7 @@ releases:
           its statistics away. Figures fit a phone, and a warning says what to do. Undo says what each
           setting went back to.
       bugfixes:
+        - A logout during a night no longer ends its sweep. Run ``nightly.yml`` again to get that.
         - With ``--diff``, each diff stands under the name of its own task.
         - A mount point whose name has a Unicode space is read correctly.
         - >-

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..module_utils._bundle.bundle import file_name
+from ..module_utils._model.errors import JoulelabError
 
 PRIVATE = "private"  # the folder for records that hold a login
 _REMOVER = """import select, shutil, signal, sys
@@ -31,6 +32,11 @@ class Workspace:
     def tie_to(self, pid: int) -> None:
         """Keeps PRIVATE in memory, and has the workspace removed when that process ends, even by a kill. Linux only."""
         link = self.directory / PRIVATE
+        if link.is_symlink() and not link.exists():
+            raise JoulelabError(
+                f"{link.readlink()} was deleted meanwhile, as systemd does after your last logout. "
+                "Run `loginctl enable-linger` once, and try again."
+            )
         if link.exists() or not hasattr(os, "pidfd_open"):
             return
         self.directory.mkdir(0o700, exist_ok=True)

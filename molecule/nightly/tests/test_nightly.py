@@ -6,6 +6,8 @@ import shlex
 
 import pytest
 
+from support.machine import wait_for
+
 HOME = "/home/lab"
 RESULTS = f"{HOME}/100% results"
 SERVICE = "joulelab-nightly.service"
@@ -27,6 +29,7 @@ def install(box, *arguments, playbook="nightly", **variables):
 def night(box, watts):
     """Starts what the timer starts. Returns the service's exit status and the night's record."""
     box.check_output("echo %s >%s", str(watts), f"{HOME}/watts")
+    box.check_output("runuser -l lab -c true")  # ten seconds after a logout, logind would empty /dev/shm
     box.run("systemctl start %s", SERVICE)
     status = int(box.check_output("systemctl show --value --property=ExecMainStatus %s", SERVICE))
     records = box.run("ls %s", f"{RESULTS}/nightly/nights").stdout.split()
@@ -50,8 +53,9 @@ def test_the_timer_is_set_and_a_second_run_changes_nothing(box):
 def test_two_steady_nights_are_quiet(box):
     for _ in range(2):
         status, record = night(box, 20)
-        assert (status, record["alarms"], record["changes"]) == (0, [], [])
+        assert (status, record["alarms"], record["changes"]) == (0, [], []), json.dumps(record["alarms"])
     assert hooks(box) == []
+    wait_for(lambda: not box.run("pgrep -u lab -fx '.*sleep infinity'").stdout)
 
 
 def test_a_rise_in_power_reaches_the_webhook(box):
