@@ -20,6 +20,7 @@ extends_documentation_fragment:
 
 import json
 import os
+import sys
 from typing import Any
 
 from ansible import constants
@@ -60,6 +61,8 @@ class CallbackModule(Default):
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._play = play
+        # Ansible does not flush, so a file or a pipe would get a night's progress only at its end.
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
         if self._display.verbosity:
             super().v2_playbook_on_play_start(play)
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from ansible.module_utils import basic
 
-from support.ansible import playbook
+from support import ansible
+from support.ansible import command, playbook
 
 ROOT = Path(__file__).parents[2]
 MODULE = """
@@ -26,6 +27,15 @@ class ActionModule(Action):
     ARGUMENTS = {}
     def perform(self, arguments, variables):
         return bytes(2**60)
+"""
+PATIENT = """
+import pathlib, time
+from ansible_collections.joulelab.storage.plugins.plugin_utils._ansible.action import Action
+class ActionModule(Action):
+    ARGUMENTS = {}
+    def perform(self, arguments, variables):
+        self.say("early")
+        return {"failed": not any(time.sleep(0.1) or "early" in pathlib.Path(%r).read_text() for _ in range(200))}
 """
 
 
@@ -59,6 +69,17 @@ def test_a_diff_stands_under_its_own_task_and_a_loop_names_its_delegate(tmp_path
     printed = playbook(tmp_path / "play.yml", "-i", "node,", "-c", "local", "--diff", **variables)
     assert re.findall(r"\[(\w+)\] \*", printed) == ["First", "Second"]
     assert "changed: [node -> localhost] Second" in printed
+
+
+def test_output_reaches_a_file_while_its_task_still_runs(tmp_path):
+    log = tmp_path / "log"
+    (tmp_path / "action_plugins").mkdir()
+    (tmp_path / "action_plugins/patient.py").write_text(PATIENT % str(log))
+    (tmp_path / "play.yml").write_text("[{hosts: node, gather_facts: false, tasks: [{patient: {}}]}]")
+    argv = command(tmp_path / "play.yml", "-i", "node,", "-c", "local", ansible_python_interpreter=sys.executable)
+    with log.open("w") as stream:
+        done = subprocess.run(argv, env=ansible.environment(PYTHONUNBUFFERED=""), stdout=stream, check=False)
+    assert done.returncode == 0, log.read_text()
 
 
 def test_the_manual_asks_for_a_python_that_this_ansible_core_runs_on():
