@@ -329,6 +329,7 @@ releases:
       bugfixes:
         - A logout during a night no longer ends its sweep. Run ``nightly.yml`` again to get that.
         - Progress and the commands to stop reach a log file or a pipe at once, and not when the playbook ends.
+        - A stop that came just as a workload started could kill the runner before it had restored the node.
         - With ``--diff``, each diff stands under the name of its own task.
         - A mount point whose name has a Unicode space is read correctly.
         - >-

@@ -53,7 +53,8 @@ class ProcessTree:
         return True
 
     def members(self) -> Iterator[int]:
-        for name in os.listdir("/proc"):
+        """Leaves out this process, which still has the mark if a stop came in the middle of start()."""
+        for name in set(os.listdir("/proc")) - {str(os.getpid())}:
             try:
                 if name.isdigit() and os.readlink(f"/proc/{name}/fd/{_MARK_FD}") == str(self._mark):
                     yield int(name)

@@ -1,8 +1,13 @@
 """stop.yml between two batches, when the node has no runner."""
 
+import subprocess
+import sys
+
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
+from ansible_collections.joulelab.storage.plugins.module_utils._system import processes
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import nodes, planning
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.jobs import Network
+from support.ansible import ROOT, environment
 from support.machine import free_port, wait_for
 from support.node import collect, opened, surveyed, sweep, write_experiment
 
@@ -31,3 +36,13 @@ def test_the_next_batch_ends_at_once_and_resuming_makes_its_runs(tmp_path, node)
 
 def test_the_stop_of_another_sweep_does_not_concern_it(tmp_path, node):
     assert stopped_before_its_runner(tmp_path, node, sweep="another")[0] == "finished"
+
+
+def test_a_stop_in_the_middle_of_starting_a_workload_does_not_kill_the_runner(tmp_path):
+    script = f"""
+import os, pathlib, {processes.__name__} as processes
+os.dup2(os.open("workload.mark", os.O_CREAT), processes._MARK_FD)
+assert processes.ProcessTree(pathlib.Path(), "workload").end()
+"""
+    options = {"cwd": tmp_path, "env": environment(PYTHONPATH=str(ROOT / "collections")), "start_new_session": True}
+    assert subprocess.run([sys.executable, "-c", script], check=False, **options).returncode == 0
