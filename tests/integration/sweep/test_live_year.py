@@ -1,8 +1,11 @@
 """A watch and a sweep with times scaled down, under a plug that follows a loop device's counters."""
 
 import json
+import os
+import stat
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +27,9 @@ def test_the_year_from_a_long_rest_and_a_watch_is_the_plugs(lab):
         lab.play("watch", duration=f"{4 * PERIOD_S}s", sweep_id="day")
     work = {"name": "film", "size": "4M", "direct": True, "rate": "1M", "runtime": "2s", "time_based": True}
     experiment = write_experiment(lab.base, work, repetitions=2, idle="1s", rest="500ms", long_rest="14s")
+    device = Path("/dev", drive.name)  # the fixture hides it, and a long rest begins by reading it
+    os.mknod(device, stat.S_IFBLK | 0o600, drive.path.stat().st_dev)
+    lab.callback(device.unlink)
 
     print(said := lab.play("sweep", experiment=experiment, watched="results/day"))
 
