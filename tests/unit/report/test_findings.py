@@ -38,7 +38,10 @@ def findings(build):
     [
         (
             studies.frequencies,
-            [r"CPU setting : 800 MHz is better than 3600 MHz on average, with 3\d% more efficiency .* Of 2 .* in 2"],
+            [
+                r"CPU setting : 800 MHz is better than 3600 MHz on average, with 3\d% more efficiency "
+                r".* Of 2 combinations of the other factors, 800 MHz is better in 2\."
+            ],
             ["wall-by-frequency_mhz", "wall-by-disk"],
         ),
         (
@@ -65,7 +68,11 @@ def findings(build):
         ),
         (
             studies.shop,
-            [r"tuned is better than performance on average, with 2\d% more .* Of 3 .* better in 3", "ops/J"],
+            [
+                r"tuned is better than performance on average, with 2\d% more "
+                r".* Of 3 combinations of the other factors, tuned is better in 3\.",
+                "ops/J",
+            ],
             [],
         ),
         (

@@ -145,7 +145,7 @@ def test_names_from_the_machine_stay_text_on_the_page(tmp_path):
     hostile = "<script>$x$\x1b[2J"
     bundle, _truth = watched(tmp_path, [Program(hostile, [5, 900], (hostile,), file=hostile)], 3600, (hostile,))
     assert "\x1b" not in answer(bundle)[1]
-    assert "if all other hours are like the" in answer(bundle)[1]
+    assert "if all other hours are like the 1 h that were recorded" in answer(bundle)[1]
     page.write(Results.load(tmp_path, [tmp_path]), tmp_path)
     html = (tmp_path / "report.html").read_text()
     assert "60 min</button>" in html
