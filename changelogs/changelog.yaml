@@ -327,7 +327,9 @@ releases:
           its statistics away. Figures fit a phone, and a warning says what to do. Undo says what each
           setting went back to.
       bugfixes:
-        - A logout during a night no longer ends its sweep. Run ``nightly.yml`` again to get that.
+        - >-
+          A logout during a night no longer ends its sweep. Run ``nightly.yml`` again to get that. With cron under
+          systemd, it takes ``loginctl enable-linger``.
         - Progress and the commands to stop reach a log file or a pipe at once, and not when the playbook ends.
         - A stop that came just as a workload started could kill the runner before it had restored the node.
         - With ``--diff``, each diff stands under the name of its own task.

@@ -26,7 +26,7 @@ class Aspm(ValueKnob):
         return _POLICIES.index(str(level))
 
     def risk(self, level: Level) -> str | None:
-        return None if level == "performance" else "some drives and adapters drop off the bus when their link sleeps"
+        return None if level == "performance" else "some drives and adapters disconnect when their link sleeps"
 
     def added_risk(self, value: Level, offer: Any) -> str | None:
         """`default` is the firmware's choice for each link, which may be deeper than `powersave` or less deep."""

@@ -133,7 +133,7 @@ class Sysfs(KernelFile):
 
     def risk(self, level: Level) -> str | None:
         if re.search(_POWER_FILES, self.key):
-            return "some drives and adapters drop off the bus in a deeper power state"
+            return "some drives and adapters disconnect in a deeper power state"
         is_cache = self.key.endswith(("/write_cache", "/cache_type"))
         return "a power cut can lose writes that were reported as safe" if is_cache else None
 

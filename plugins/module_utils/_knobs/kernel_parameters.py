@@ -52,7 +52,7 @@ class KernelParameters(Knob):
 
     def risk(self, level: Level) -> str | None:
         deeper = any(re.fullmatch(_DEEPER_STATES, word) for word in str(level).replace("-", "_").split())
-        return "some drives and adapters drop off the bus in a deeper power state" if deeper else None
+        return "some drives and adapters disconnect in a deeper power state" if deeper else None
 
     def word(self, factor: Level) -> str:
         return f'{KEY}="{factor}"'

@@ -28,7 +28,7 @@ class SataLinkPower(drive.PowerKnob):
     """The power policy of a SATA disk's link."""
 
     key = "sata_link_power"
-    danger = "the port no longer notices hot-plugging, and some drives drop off the link or corrupt data"
+    danger = "the port no longer notices hot-plugging, and some drives disconnect or corrupt data"
 
     def parse(self, written: Any) -> Level:
         return drive.one_of(written, _POLICIES, "a SATA link policy")

@@ -121,7 +121,7 @@ class Results:
             return f"{nodes}, recorded for {lengths}" + " each time" * (len(self.bundles) > 1)
         if idle and not counts["runs"]:
             return words.count(len(idle), "idle baseline")
-        return f"{words.count(counts['runs'], 'run')} in {words.count(counts['cells'], 'cell')}"
+        return words.count(counts["runs"], "run") + f" in {words.count(counts['cells'], 'cell')}" * (not self.for_owner)
 
     @property
     def for_owner(self) -> bool:

@@ -1,8 +1,8 @@
 ---
 name: file-server
 description: >-
-  This assumes a mostly idle file server that may get 10% slower; -e experiment=FILE gives other workloads. The daily
-  use is a guess, unless you give a recording from watch.yml with -e watched=DIR.
+  This assumes a mostly idle file server, and that you accept up to 10% less speed. To test other workloads, add
+  -e experiment=FILE. The daily use is a guess, unless you give a recording from watch.yml with -e watched=DIR.
 rest: 5s
 idle: 45s
 workloads:

@@ -14,7 +14,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle im
 from ansible_collections.joulelab.storage.plugins.module_utils._model.errors import JoulelabError
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report import page, tables, terminal
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.figures import charts
-from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import effects, limits, ranking
+from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import effects, limits, ranking, tuning
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.findings import studies as study_findings
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
 from benchmarks.simulator import Lab, Setting
@@ -40,7 +40,7 @@ def findings(build):
             studies.frequencies,
             [
                 r"CPU setting : 800 MHz is better than 3600 MHz on average, with 3\d% more efficiency "
-                r".* Of 2 combinations of the other factors, 800 MHz is better in 2\."
+                r".* Of 2 pairs in the table of comparisons, 800 MHz is better in 2\."
             ],
             ["wall-by-frequency_mhz", "wall-by-disk"],
         ),
@@ -70,7 +70,7 @@ def findings(build):
             studies.shop,
             [
                 r"tuned is better than performance on average, with 2\d% more "
-                r".* Of 3 combinations of the other factors, tuned is better in 3\.",
+                r".* Of 3 pairs in the table of comparisons, tuned is better in 3\.",
                 "ops/J",
             ],
             [],
@@ -209,3 +209,17 @@ def test_a_summary_of_the_first_release_is_refused_until_it_is_made_again(tmp_pa
     with pytest.raises(JoulelabError, match=r"from an earlier release.* Run summarize\.yml"):
         Results.load(tmp_path, [tmp_path])
     assert "change the CPU setting to good" in findings(build)
+
+
+@pytest.mark.parametrize(
+    ("value", "low", "high", "expected"),
+    [
+        (0, 0, 0, "does not change"),
+        (-0.9, -2.1, 0.3, "shows no clear change (-2.1% to +0.3%)"),
+        (-4, -5, -3, "changes by -4.0% (-5.0% to -3.0%)"),
+        (2, 1, 3, "changes by +2.0% (+1.0% to +3.0%)"),
+    ],
+)
+def test_a_change_of_speed_is_claimed_only_when_it_is_clear(value, low, high, expected):
+    worth = {"throughput_percent": {"value": value, "low": low, "high": high}, "latency_percent": None}
+    assert tuning._speed(worth, "At worst") == f"At worst, speed {expected}."

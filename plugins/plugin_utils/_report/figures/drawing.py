@@ -52,6 +52,7 @@ class Style:
     marker_size: float
     legend_place: str
     has_pdf: bool = True
+    stacks_panels: bool = False
 
     @classmethod
     def for_print(cls, width: float) -> Style:
@@ -67,7 +68,7 @@ class Style:
 
 
 SCREEN = Style(9, 2.6, 0.14, 9, 5, "outside lower center")
-PHONE = replace(SCREEN, width=3.8, panel_height=1.9, font_size=8.5, has_pdf=False)
+PHONE = replace(SCREEN, width=3.8, panel_height=1.9, font_size=8.5, has_pdf=False, stacks_panels=True)
 
 
 class Levels:
@@ -148,7 +149,7 @@ def for_page(draw_with: Callable[[Style], Picture]) -> Picture:
 
 
 def draw(chart: Chart, style: Style) -> Picture:
-    chart = replace(chart, across=1) if style is PHONE else chart
+    chart = replace(chart, across=1) if style.stacks_panels else chart
     rows, has_rows = math.ceil(len(chart.panels) / chart.across), isinstance(chart.panels[0].y, Levels)
     with new_figure(chart.title, 0, style) as figure:
         grid = figure.subplots(rows, chart.across, squeeze=False, sharey=has_rows).flat

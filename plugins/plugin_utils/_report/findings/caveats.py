@@ -84,10 +84,10 @@ def _unmetered(results: Results) -> Iterator[str]:
 
 def _coverage(results: Results) -> Iterator[str]:
     cells = _seen(results)
-    if guessed := sorted({f"'{cell['meter']}'" for cell in cells if cell["origin"] == "estimated"}):
+    if guessed := sorted({f"the meter '{cell['meter']}'" for cell in cells if cell["origin"] == "estimated"}):
         yield (
             f"The watts from {words.listed(guessed)} are estimated from a model, not measured, and so are their joules "
-            "and efficiencies. To measure them, add a meter to joulelab_meters in the inventory."
+            "and efficiencies. To measure them, add a real meter to joulelab_meters in the inventory."
         )
     if {cell["scope"] for cell in cells if cell["meter"]} in ({"cpu"}, {"cpu", "dram"}):
         yield "The power figures cover the processor, not the disks or the rest. For those, add a wall meter."

@@ -103,7 +103,7 @@ def _cases(effect: Overall, brief: bool) -> str:
         return ""
     rest = "; the rest show no clear difference" * (sum(counts) < effect["cases"] and not brief)
     wins = " and ".join(f"{name} is better in {count:,}" for name, count in ends)
-    return f" Of {effect['cases']:,} combinations{' of the other factors' * (not brief)}, {wins}{rest}."
+    return f" Of {effect['cases']:,} pairs{' in the table of comparisons' * (not brief)}, {wins}{rest}."
 
 
 def _exceptions(effect: Overall) -> str:

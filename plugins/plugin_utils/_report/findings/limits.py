@@ -75,7 +75,7 @@ OF_RUNS = {
     ),
     unserved.UNCHECKED: Limit(
         "nothing shows that the work reached the disk, so the figures may be those of memory",
-        "use a file system on a block device with counters, or import runs that were direct or flushed",
+        "use a file system on a drive in /proc/diskstats; fio runs that you import need direct=1 or end_fsync=1",
     ),
     unserved.UNFLUSHED: Limit(
         "the writes may have stayed in memory, so the disk's time and energy are missing",

@@ -75,8 +75,7 @@ def _net_reversals(results: Results, entries: list[Comparison]) -> Iterator[str]
         if ahead and behind and (ahead > behind if metric in LOWER_IS_BETTER else ahead < behind):
             reversals[tuple(words.level("node", cell["node"]) for cell in cells)] += 1
     for (first, second), count in reversals.most_common(2):
-        cases = words.count(count, "case")
         yield (
-            f"In {cases} the median of {second} is worse than that of {first}, clearly or not, but better once each "
-            "machine's idle power is subtracted."
+            f"In {count:,} of {words.count(len(entries), 'comparison')} of nodes, {second} has a worse median than "
+            f"{first}, clearly or not, but a better one once each machine's idle power is subtracted."
         )

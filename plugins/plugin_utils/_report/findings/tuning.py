@@ -14,7 +14,7 @@ from ..results import Results
 from . import terms
 
 _MOST_WAKERS = 5
-_NO_SUM = "Do not add these savings up. Each is what you lose by leaving out only that change, and they overlap."
+_NO_SUM = "Do not add these savings up, as the changes affect each other. Each is what you lose if you skip that one."
 
 
 def sentences(results: Results, entry: Tuned) -> Iterator[str]:
@@ -26,7 +26,8 @@ def sentences(results: Results, entry: Tuned) -> Iterator[str]:
         worth = _worth(change["worth"] if several else entry["together"], goal)
         yield f"{number}. {change['key']}{where}: {change['level']} in place of {was}. {worth}{_sleep(change['sleep'])}"
     if several:
-        yield f"{_NO_SUM} {_speed(entry['together'], 'With all of them, on the worst workload')}".rstrip()
+        awake = " and the drives spinning" * any(change["sleep"] for change in entry["changes"])
+        yield f"{_NO_SUM} {_speed(entry['together'], f'With all of them{awake}, on the worst workload')}".rstrip()
     for waker in entry["wakers"][:_MOST_WAKERS]:
         if hours := round(waker["hours_a_day"], 1):
             gain = (
@@ -66,7 +67,8 @@ def _sleep(sleep: Sleeping | None) -> str:
         text += f" A usual rating of {RATED_SPIN_UPS:,} spin-ups lasts {years:.0f} years at that rate."
         text += f" The first request after each sleep waits about {sleep['wait_s']:.0f} s." if sleep["wait_s"] else ""
     if seconds := sleep["learned_in_s"]:
-        text += f" Their present setting is judged by whether they stopped in {words.duration(seconds)} without use."
+        text += " Drives do not report their spin-down time. The current setting was found by leaving them unused "
+        text += f"for {words.duration(seconds)}, to see if and when they stop."
     return text
 
 
@@ -88,9 +90,12 @@ def _worth(worth: Worth | None, goal: Goal) -> str:
 
 def _speed(worth: Worth | None, opening: str) -> str:
     changes = [("speed", worth["throughput_percent"]), ("latency", worth["latency_percent"])] if worth else []
-    costs = " and ".join(f"{name} changes by {_percent(span)}" for name, span in changes if span)
+    costs = " and ".join(f"{name} {_change(span)}" for name, span in changes if span)
     return costs and f"{opening}, {costs}."
 
 
-def _percent(span: Span) -> str:
-    return f"{span['value']:+z.1f}% ({span['low']:+z.1f}% to {span['high']:+z.1f}%)"
+def _change(span: Span) -> str:
+    if not round(span["low"], 1) and not round(span["high"], 1):
+        return "does not change"
+    verb = "shows no clear change" if span["low"] < 0 < span["high"] else f"changes by {span['value']:+z.1f}%"
+    return f"{verb} ({span['low']:+z.1f}% to {span['high']:+z.1f}%)"

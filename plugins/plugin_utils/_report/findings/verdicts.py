@@ -57,6 +57,6 @@ def sentence(ratio: Factored | Comparison, a: str, b: str, metric: str, estimate
         return f"{a} is better than {b}{' on average' * average}, with {text}."
     if ratio["answer"] == engine.BETTER:
         return f"{'on average ' * average}{b} is better. Against {b}, {a} has {text}."
-    opening = answer(ratio) + " them apart" * (ratio["answer"] == engine.NOT_MEASURED)
+    opening = answer(ratio) + f" them apart{' on average' * average}" * (ratio["answer"] == engine.NOT_MEASURED)
     average &= ratio["answer"] == engine.SAME
     return f"{'on average ' * average}{opening}. The best estimate is that, against {b}, {a} has {text}."

@@ -12,7 +12,7 @@ from ....module_utils._model.watch_answers import DriveLife, PowerUse, Suspects,
 from .. import words
 
 _DOES = {"read": "reads data", "write": "writes data", "dirty": "writes data", "command": "sends commands"}
-_UNSEEN = "Sleep shows only when a drive stops or wakes, so it is unknown whether they slept."
+_UNSEEN = "They were not seen to stop or to start, so it is unknown whether they were asleep or spinning."
 _MOST_WAKERS, _MOST_OF_A_DAY_S, _LONGEST_TIMER_S = 8, 22 * 3600, 3600
 
 
@@ -48,8 +48,9 @@ def in_short(entry: Watched) -> Iterator[tuple[str, str]]:
         return
     yield "Sleep", sleep(entry)
     if ranked := _ranked(entry):
-        others = f" The list has {words.count(len(ranked), 'cause')}." * (len(ranked) > 1)
-        yield "What wakes the disks", f"First on the list is {': '.join(_waker(entry, ranked[0], True))}{others}"
+        opening = "The main cause is" if _shows_lost_sleep(entry) else "One cause is"
+        parts = [f"{opening} {': '.join(_waker(entry, ranked[0], True))}", *_timer_notes(entry, ranked[:1])]
+        yield "What wakes the disks", " ".join(parts) + f" {len(ranked)} causes were found." * (len(ranked) > 1)
     names = [suspect for _name, _text, suspect in _suspects(suspects) if suspect]
     unread = " The CPU's sleep could not be checked." * (not suspects["package_percent"])
     found = (
@@ -223,14 +224,19 @@ def _waker(entry: Watched, own: list[tuple[DriveLife, Waker]], brief: bool = Fal
     return name, text
 
 
+def _timer_notes(entry: Watched, ranked: list[list[tuple[DriveLife, Waker]]]) -> list[str]:
+    """Says which spin-down time the lost sleep is calculated for, if lost sleep is shown."""
+    timers = words.extremes((60 * drive["wakers_minutes"] for own in ranked for drive, _w in own), words.duration)
+    return [f"The hours are for each drive, calculated for a spin-down time of {timers}."] * _shows_lost_sleep(entry)
+
+
 def wakers(entry: Watched) -> tuple[list[tuple[str, str]], list[str]]:
     """Returns a line for each waker, and notes."""
     ranked = _ranked(entry)
     notes = [f"No program is named, since {entry['untraced']}."] * bool(entry["untraced"])
     if not ranked:
         return [], ["Nothing used them."]
-    timers = words.extremes((60 * drive["wakers_minutes"] for own in ranked for drive, _w in own), words.duration)
-    notes += [f"The hours are for each drive, calculated for a spin-down time of {timers}."] * _shows_lost_sleep(entry)
+    notes += _timer_notes(entry, ranked)
     # A busy system disk must not hide the first waker of another drive.
     firsts = {drive["name"]: place for place, own in reversed(list(enumerate(ranked))) for drive, _waker in own}
     shown = [own for place, own in enumerate(ranked) if place < _MOST_WAKERS or place in firsts.values()]
