@@ -1,6 +1,7 @@
 """Real faults, injected into the runner. Each test checks the data and that the node is as it was found."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -169,7 +170,9 @@ def test_a_full_disk_loses_no_record_and_blocks_no_restoring(tmp_path, node, ext
     node.home.__init__(ext4 / "state", node.home.runtime)
     start(tmp_path, write_experiment(tmp_path, SLOW, cpu=PINNED, repetitions=4), node)
     in_run(node, 1)
-    for size in ("1M", "4k", "1k"):
+    # Writing all of it can take longer than the other runs, on a busy machine.
+    subprocess.run(["fallocate", "--length", str(shutil.disk_usage(ext4).free - 2**20), ext4 / "most"], check=True)
+    for size in ("4k", "1k"):
         subprocess.run(
             ["dd", "if=/dev/zero", f"of={ext4}/{size}", f"bs={size}", "conv=fsync"], capture_output=True, check=False
         )
