@@ -9,10 +9,12 @@ from support import nas_plug
 from support.nas_plug import IDLE, SAVED, WORK
 
 KWH = 8.766  # a year, for each watt
+# The sample after a baseline may be of the next setting, and counts for up to half a second of it. In 18 s that moves
+# the idle power by at most 0.14 W.
 NAS = """\
 description: What does my NAS cost, and which governor should it run?
 repetitions: 5
-idle: 6s
+idle: 18s
 rest: 2s
 cpu:
   - governor: [powersave]
