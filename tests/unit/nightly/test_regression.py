@@ -18,6 +18,7 @@ def test_a_slow_slide_is_caught():
 
 
 @pytest.mark.full
+@pytest.mark.timeout(1800)
 def test_the_benchmark_meets_its_goals():
     assert [result for result in nightly.measure() if not result.met] == []
 
