@@ -39,3 +39,9 @@ def scrubbed(directory):
             yield os.path.basename(device)
         finally:
             reader.kill()
+
+
+def unmount_others(base):
+    """A shell command for a new mount namespace, which would else keep other tests' loop devices in use."""
+    targets = 'findmnt -rno SOURCE,TARGET | grep ^/dev/loop | cut -d" " -f2 | grep -E "^/(tmp|mnt)/."'
+    return f"{targets} | grep -vF {base}/ | xargs -r umount --lazy --quiet --no-mtab || true"

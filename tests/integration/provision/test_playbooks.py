@@ -11,7 +11,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._analysis.output 
 from ansible_collections.joulelab.storage.plugins.module_utils._analysis.summary import summarize
 from ansible_collections.joulelab.storage.plugins.module_utils._bundle.bundle import Bundle
 from ansible_collections.joulelab.storage.plugins.module_utils._knobs.cpu import control
-from support import drives, fake_cpufreq, recommended
+from support import drives, fake_cpufreq, loop, recommended
 from support.ansible import command, playbook, run
 from support.bundles import Builder
 
@@ -107,7 +107,7 @@ def test_undo_goes_on_to_the_cpu_after_a_setting_that_it_cannot_put_back(tmp_pat
     }
     fake_cpufreq.write_tree(tmp_path / "lib", {name: json.dumps(record) for name, record in records.items()})
     # The playbook sees those records in /var/lib, and cannot write to this machine's /etc.
-    script = 'mount --bind "$0" /var/lib; mount --bind -o ro /etc /etc; exec "$@"'
+    script = loop.unmount_others(tmp_path) + '; mount --bind "$0" /var/lib; mount --bind -o ro /etc /etc; exec "$@"'
     undo = command("apply", inventory, undo=True, joulelab_sysfs=sysfs, ansible_become=False)
     printed = run(["unshare", "--mount", "sh", "-ec", script, tmp_path / "lib", *undo], succeeds=False)
     assert control.snapshot(sysfs) == found

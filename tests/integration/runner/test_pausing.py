@@ -12,6 +12,7 @@ from ansible_collections.joulelab.storage.plugins.plugin_utils._report import me
 from ansible_collections.joulelab.storage.plugins.plugin_utils._report.results import Results
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping import planning
 from ansible_collections.joulelab.storage.plugins.plugin_utils._sweeping.wiring import Network
+from support import loop
 from support.machine import free_port
 from support.node import collect, opened, surveyed, write_experiment
 
@@ -22,7 +23,7 @@ for unit; do
 done"""
 # The runner is another process. It finds systemd in a /run of its own.
 WITH_SYSTEMD = """#!/bin/sh
-exec unshare --mount sh -c 'mount -t tmpfs run /run && mkdir -p /run/systemd/system && exec "$@"' - {} "$@"
+exec unshare --mount sh -c '{}; mount -t tmpfs run /run && mkdir -p /run/systemd/system && exec "$@"' - {} "$@"
 """
 
 
@@ -31,7 +32,7 @@ def test_hd_idle_keeps_running_and_what_is_paused_is_listed(tmp_path, node, wrap
         pytest.skip("a mount namespace needs root")
     wrap("systemctl", SYSTEMCTL)
     python = tmp_path / "python"
-    python.write_text(WITH_SYSTEMD.format(sys.executable))
+    python.write_text(WITH_SYSTEMD.format(loop.unmount_others(tmp_path), sys.executable))
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
     monkeypatch.setattr(daemons, "has_systemd", lambda: True)

@@ -14,7 +14,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._provision import
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.changes import Changes
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, drives
 from ansible_collections.joulelab.storage.plugins.plugin_utils._planning import overview
-from support import lasting, pools
+from support import lasting, loop, pools
 from support.machine import wait_for
 from support.node import collect, lab_of, plan_for, start, sweep, write_experiment
 from support.own_disk import output
@@ -162,7 +162,9 @@ def test_a_scrub_is_named_in_the_plan_and_in_the_run(tmp_path, pool, node):
     (pool.directory / "lib").mkdir()
     # Its record goes to /var/lib otherwise.
     scrub = f"mount --bind {pool.directory}/lib /var/lib && exec btrfs scrub start -B {pool.directory}"
-    with subprocess.Popen(["unshare", "--mount", "sh", "-c", scrub], stdout=subprocess.DEVNULL):
+    with subprocess.Popen(
+        ["unshare", "--mount", "sh", "-c", f"{loop.unmount_others(tmp_path)}; {scrub}"], stdout=subprocess.DEVNULL
+    ):
         try:
             wait_for(lambda: "scrub of btrfs tank (raid1) is under" in " ".join(preflight.warnings(facts, node.sysfs)))
             sweep(tmp_path, write_experiment(tmp_path, {"size": "1M"}), node)
