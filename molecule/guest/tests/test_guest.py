@@ -11,10 +11,17 @@ NVME, SATA, SCSI = (
     f"/dev/disk/by-id/{name}"
     for name in ("nvme-QEMU_NVMe_Ctrl_fast", "ata-QEMU_HARDDISK_sata", "scsi-0QEMU_QEMU_HARDDISK_scsi")
 )
+# Each program, and where it prints the write cache's state. An answer of another form stays whole, and fails the test.
+CACHES = {
+    f"nvme get-feature -f 6 {NVME}": r"value:[0x]*([01])\s*$",
+    f"hdparm -W {SATA}": r"write-caching = +([01])",
+    f"sdparm -q --get WCE {SCSI}": r"WCE +([01])",
+}
 # Prints 1 or 0 for the write cache of each disk, and for ASPM on the NVMe drive's link. QEMU's link ignores
 # the register, so lspci cannot show that.
-WITNESS = f"""echo $(nvme get-feature -f 6 {NVME} | grep -c '1$') $(hdparm -W {SATA} | grep -c '(on)') \
-$(sdparm -q --get WCE {SCSI} | grep -c 'WCE *1') $(cat /sys/bus/pci/devices/0000:01:00.0/link/l0s_aspm)"""
+WITNESS = "echo {} $(cat /sys/bus/pci/devices/0000:01:00.0/link/l0s_aspm)".format(
+    " ".join(rf"$({program} 2>&1 | sed -zE 's/.*{state}.*/\1/')" for program, state in CACHES.items())
+)
 BOOT = "cat /proc/cmdline; grub-editenv list | grep =.; ls /boot/grub; sha256sum /boot/grub/grub.cfg /etc/default/grub"
 TRACING = "/sys/kernel/tracing"
 # Stands in for Armbian's script, which also sets every disk's scheduler in the background, from a unit like this.
@@ -85,7 +92,7 @@ def test_each_run_has_its_device_settings_and_they_go_back(guest, sweep, work_di
         wanted |= {run["disk"]: f"{run['write_cache'] == 'on':d}", "aspm": f"{run['aspm'] == 'powersave':d}"}
         if run["aspm"] == "default":
             wanted["aspm"] = found.split()[-1]
-        assert seen.split() == list(wanted.values())
+        assert seen.split() == list(wanted.values()), f"run {run['run']} on {run['disk']}: {seen}"
     assert guest.check_output(WITNESS) == found
     # The timer cannot be read, so the kernel's trace shows what was sent: hdparm's own, four runs', the inventory's.
     sent = guest.check_output(rf"sed -n 's/.*cmd=ATA_CMD_IDLE .*tf=(..\/..:\(..\).*/\1/p' {TRACING}/trace").split()
