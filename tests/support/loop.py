@@ -41,7 +41,10 @@ def scrubbed(directory):
             reader.kill()
 
 
-def unmount_others(base):
-    """A shell command for a new mount namespace, which would else keep other tests' loop devices in use."""
-    targets = 'findmnt -rno SOURCE,TARGET | grep ^/dev/loop | cut -d" " -f2 | grep -E "^/(tmp|mnt)/."'
-    return f"{targets} | grep -vF {base}/ | xargs -r umount --lazy --quiet --no-mtab || true"
+def unmount_others(own):
+    """A shell command for a new mount namespace, which would else keep other tests' loop devices in use.
+
+    `own` is the device, or the folder of the mounts, to keep.
+    """
+    others = f'findmnt -rno SOURCE,TARGET | grep -E "^/dev/loop[^ ]* /(tmp|mnt)/." | grep -v "{own}[ /]"'
+    return f'{others} | cut -d" " -f2 | xargs -r umount --lazy --quiet --no-mtab || true'

@@ -14,7 +14,7 @@ from ansible_collections.joulelab.storage.plugins.module_utils._model.errors imp
 from ansible_collections.joulelab.storage.plugins.module_utils._model.window import Window
 from ansible_collections.joulelab.storage.plugins.module_utils._provision.disks import survey
 from ansible_collections.joulelab.storage.plugins.module_utils._system import daemons, mounts
-from support import own_disk
+from support import loop, own_disk
 from support.machine import wait_for
 from support.own_disk import output
 
@@ -196,9 +196,7 @@ def test_fstab_follows_a_disk_that_cannot_get_its_file_system_back(disk):
 
 @contextmanager
 def another_namespace(disk):
-    """It lets go of the loop devices of the tests beside this one."""
-    others = f"findmnt -rno SOURCE,TARGET | grep ^/dev/loop | grep -v '^{disk.device} ' | cut -d' ' -f2"
-    script = f"{others} | xargs -r umount --lazy --no-mtab; exec sleep 600"
+    script = f"{loop.unmount_others(disk.device)}; exec sleep 600"
     holder = subprocess.Popen(["unshare", "--mount", "--propagation", "private", "sh", "-c", script])
     try:
         wait_for(lambda: Path(f"/proc/{holder.pid}/comm").read_text() == "sleep\n")

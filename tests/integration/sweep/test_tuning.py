@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ansible, own_disk
+from support import ansible, loop, own_disk
 from support.node import write_experiment
 
 PACED = {"name": "work", "size": "1M", "rate": "2M", "runtime": "1s", "time_based": True}
@@ -62,17 +62,8 @@ def test_stopped_and_resumed_it_finds_the_planted_setting_and_apply_sets_it(lab)
 
         command = shlex.split(lab.printed.partition("To apply this and keep it: ")[2].partition(" To undo")[0])
         (lab.base / "private").mkdir()
-        namespace = [
-            "unshare",
-            "--mount",
-            "--propagation",
-            "private",
-            "sh",
-            "-ec",
-            PRIVATELY,
-            "sh",
-            lab.base / "private",
-        ]
+        script = loop.unmount_others(disk["device"]) + PRIVATELY
+        namespace = ["unshare", "--mount", "--propagation=private", "sh", "-ec", script, "sh", lab.base / "private"]
         applied = ansible.run([*namespace, *command], cwd=lab.base)
 
         print(applied)

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import ansible, drives, watching
+from support import ansible, drives, loop, watching
 from support.machine import wait_for
 from support.node import write_experiment
 
@@ -23,10 +23,8 @@ BASE_W, LINKS_W, SPINNING_W, SPIN_UP_W = 20, 2, 6, 15
 WATCH_S, IN_USE_S = 90, 20
 PROMISE = "var/lib/joulelab-settings/promise.json"
 # Gives the playbooks their own /etc and /var/lib, which keep their changes in the folder $1.
-# Other tests' loop devices are unmounted there, or those could not be detached meanwhile.
-PRIVATELY = """
-findmnt -rno SOURCE,TARGET | grep ^/dev/loop | grep -v "^$ATA_DEVICE " | cut -d" " -f2 |
-  grep -E "^/(tmp|mnt)/." | xargs -r umount -lq || true
+PRIVATELY = f"""
+{loop.unmount_others("$ATA_DEVICE")}
 for place in etc var/lib; do
   mkdir -p "$1/upper/$place"
   mount -t overlay none -o "lowerdir=/$place,upperdir=$1/upper/$place,workdir=$(mktemp -d -p "$1")" "/$place"
