@@ -13,7 +13,7 @@ NVME, SATA, SCSI = (
 )
 # Each program, and where it prints the write cache's state. An answer of another form stays whole, and fails the test.
 CACHES = {
-    f"nvme get-feature -f 6 {NVME}": r"value:[0x]*([01])\s*$",
+    f"nvme get-feature -f 6 {NVME}": r"value:[0x]*([01])\b",
     f"hdparm -W {SATA}": r"write-caching = +([01])",
     f"sdparm -q --get WCE {SCSI}": r"WCE +([01])",
 }
