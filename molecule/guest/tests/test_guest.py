@@ -87,7 +87,9 @@ def test_each_run_has_its_device_settings_and_they_go_back(guest, sweep, work_di
     assert "the drive has no Advanced Power Management" in printed
     runs = rows(work_dir)
     assert len(runs) == 12 + 3  # a goal adds a run of each disk as it was found
-    for run, seen in zip(runs, guest.check_output("cat /run/seen").splitlines(), strict=True):
+    lines = guest.check_output("cat /run/seen").splitlines()
+    assert len(lines) == len(runs), printed  # a run that was skipped would shift the lines after it
+    for run, seen in zip(runs, lines, strict=True):
         wanted = dict(zip(("nvme", "sata", "scsi", "aspm"), found.split(), strict=True))
         wanted |= {run["disk"]: f"{run['write_cache'] == 'on':d}", "aspm": f"{run['aspm'] == 'powersave':d}"}
         if run["aspm"] == "default":
