@@ -15,7 +15,8 @@ NVME, SATA, SCSI = (
 CACHES = {
     f"nvme get-feature -f 6 {NVME}": r"value:[0x]*([01])\b",
     f"hdparm -W {SATA}": r"write-caching = +([01])",
-    f"sdparm -q --get WCE {SCSI}": r"WCE +([01])",
+    # "=1" asks for the current value alone. QEMU refuses to give a saved one, and a sweep takes that for a drive error.
+    f"sdparm -q --get WCE=1 {SCSI}": r"WCE +([01])",
 }
 # Prints 1 or 0 for the write cache of each disk, and for ASPM on the NVMe drive's link. QEMU's link ignores
 # the register, so lspci cannot show that.
@@ -83,7 +84,8 @@ def test_each_run_has_its_device_settings_and_they_go_back(guest, sweep, work_di
     guest.check_output(f"echo 1 > {TRACING}/events/libata/ata_qc_issue/enable; hdparm -S 12 {SATA}")
     settings = {"write_cache": "all", "aspm": ["performance", "powersave"], "spindown": "1min", "disk_apm": 128}
     goal = {"accept_risks": ["write_cache", "aspm", "spindown"]}
-    printed = sweep(f"{WITNESS} >> /run/seen", succeeds=True, settings=settings, goal=goal)
+    # This seed puts a risky level first, where any error of a drive would end that level.
+    printed = sweep(f"{WITNESS} >> /run/seen", succeeds=True, settings=settings, goal=goal, seed=1686669022)
     assert "the drive has no Advanced Power Management" in printed
     runs = rows(work_dir)
     assert len(runs) == 12 + 3  # a goal adds a run of each disk as it was found
