@@ -76,6 +76,7 @@ def scaled_down(text):
         r"(numjobs|loops)=\d\d+": r"\1=3",
         r"startdelay=(\d+)": r"startdelay=\1ms",
         r"rate=[\d,]+": "rate=20m",
+        r"randrepeat=0": "randrepeat=1",  # or the share of reads in so few requests differs by chance
         r"bssplit=": "norandommap\nbssplit=",  # or fio ends when no stretch is left that fits, by chance
         r"(numa_\w+=.*)0-1": r"\g<1>0",
     }.items():
