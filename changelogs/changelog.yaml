@@ -328,6 +328,9 @@ releases:
           setting went back to.
       bugfixes:
         - >-
+          A setting whose speed or latency may be past a bound only by noise is no longer ruled out. The advice
+          says that it might meet the goal, and a tuning goes on while it has time.
+        - >-
           A logout during a night no longer ends its sweep. Run ``nightly.yml`` again to get that. With cron under
           systemd, it takes ``loginctl enable-linger``.
         - Progress and the commands to stop reach a log file or a pipe at once, and not when the playbook ends.

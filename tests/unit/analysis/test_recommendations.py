@@ -131,6 +131,22 @@ def test_a_bound_on_throughput_must_hold_with_its_interval(tmp_path):
     assert entry["outcome"] == "not enough data" and "near might meet the goal, but it may lose" in entry["reason"]
 
 
+def test_noise_in_the_throughput_does_not_rule_out_a_setting(tmp_path):
+    entry = advice(tmp_path, {"current": (20, 100, 10), "near": (12, 95.5, 8)}, noise=0.03, max_throughput_loss=0.05)
+    near = entry["candidates"][1]
+    assert near["throughput_loss_percent_low"] < 5 < near["throughput_loss_percent"]
+    assert entry["outcome"] == "not enough data" and "near might meet the goal, but it may lose" in entry["reason"]
+
+
+def test_noise_in_the_latency_does_not_rule_out_a_setting(tmp_path):
+    build = studies.goal(tmp_path, {"current": (20, 100, 10), "near": (12, 100, 8)}, max_latency_us=15_000)
+    for window in build.windows:
+        if window.type == "run" and window.factors["cpu"] == "near":
+            window.latency_us = {"p99": 12_000 + 1000 * window.repetition}  # the median is 15.5 ms
+    entry = advised(build)
+    assert entry["outcome"] == "not enough data" and "but its latency may be up to 18 ms" in entry["reason"]
+
+
 def test_the_best_of_many_is_not_overstated(tmp_path):
     settings = {"current": (20, 100, 10), **{f"s{n}": (16, 100, 10) for n in range(8)}}
     entries = [advice(tmp_path / str(seed), settings, seed=seed, noise=0.03, baselines=3) for seed in range(12)]

@@ -14,12 +14,16 @@ from .costs import MeasuredSetting
 
 
 def judge(entry: Candidate, goal: dict[str, Any], current: MeasuredSetting, own: MeasuredSetting) -> None:
-    """Fills in `breaks`, `unproven` and the loss of throughput."""
+    """Fills in `breaks`, `unproven` and the loss of throughput.
+
+    A candidate breaks a bound only if its whole interval does. For the current setting the median is enough, so that
+    one that surely meets the bound is advised in its place.
+    """
     working = [place for place, cell in enumerate(own.cells) if cell.get("load_percent") != 0]
     if own is not current and working:
         _throughput(entry, goal.get("max_throughput_loss"), [_loss(current, own, place) for place in working])
     for place in working if goal.get("max_latency_us") is not None else ():
-        _latency(entry, goal["max_latency_us"], own.cells[place])
+        _latency(entry, goal["max_latency_us"], own.cells[place], own is current)
 
 
 def unfinished(cells: list[Cell]) -> str | None:
@@ -48,17 +52,17 @@ def _throughput(entry: Candidate, most: float | None, losses: list[tuple[float, 
     low, loss, high = (max(column) for column in zip(*losses))
     entry["throughput_loss_percent"] = 100 * loss
     entry["throughput_loss_percent_low"], entry["throughput_loss_percent_high"] = 100 * low, 100 * high
-    if most is not None and loss > most + 1e-9:
+    if most is not None and low > most + 1e-9:
         entry["breaks"] = entry["breaks"] or f"it loses {loss:.1%} of the throughput"
     elif most is not None and high > most + 1e-5:
         entry["unproven"] = f"it may lose up to {high:.1%} of the throughput"
 
 
-def _latency(entry: Candidate, most_us: float, cell: Cell) -> None:
+def _latency(entry: Candidate, most_us: float, cell: Cell, is_current: bool) -> None:
     name = "latency_p99_us" if cell["latency_p99_us"] else "latency_mean_us"
     if cell[name] is None:
         entry["breaks"] = entry["breaks"] or "its latency is unknown"
-    elif cell[name] > most_us:
+    elif cell[name if is_current else f"{name}_low"] > most_us:
         entry["breaks"] = entry["breaks"] or f"its latency is {cell[name] / 1000:.3g} ms"
     elif cell[f"{name}_high"] > most_us:
         entry["unproven"] = entry["unproven"] or f"its latency may be up to {cell[f'{name}_high'] / 1000:.3g} ms"
