@@ -145,7 +145,8 @@ def test_a_cached_read_does_not_pass_because_another_drive_is_busy(net, stored_o
         # The invented sysfs has no /proc beside it, so the server keeps the files in its cache.
         (row,) = net.sweep({**READ, "size": "2M"}, disks=["nas"], client_hosts=1)
     if stored_on:
-        assert (row["verdict"], row["device_read_bytes"]) == ("invalid", 0)
+        assert row["verdict"] == "invalid"
+        assert row["device_read_bytes"] < MIB / 4  # the kernel may drop a few cached pages at any time
         assert "reads never reached the disk" in row["reasons"]
     else:
         assert row["device_read_bytes"] > 0
