@@ -68,9 +68,7 @@ def large_sectors(tmp_path):
         yield home
     finally:
         subprocess.run(["umount", "--quiet", home], check=False)
-        output("blockdev", "--flushbufs", device)
-        output("losetup", "--sector-size", "512", device)
-        output("losetup", "--detach", device)
+        output("losetup", "--detach", device)  # which also resets the sector size
 
 
 def test_direct_requests_below_the_sector_size_are_left_out(tmp_path, large_sectors):
