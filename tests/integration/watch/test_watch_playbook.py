@@ -42,7 +42,6 @@ def test_wakers_are_named_and_sleep_is_what_the_plug_saw(lab):
     reader, writer = times(slices, films, "read", "dd"), times(slices, logs, "dirty", "tee")
     found = [period(reader), period(writer), period(times(slices, folders, "read", "stat"))]
     assert found == pytest.approx([9, 5, 4], rel=0.05)
-    assert {cause["unit"] for cause in writer} == {"logger.service"}
     assert f"{logs.path}/log" in {cause["file"] for cause in writer}
     assert unused.requests == before
     assert not [c for each in slices for c in each["causes"] if films.name in c["drives"] and c not in reader]
@@ -58,7 +57,9 @@ def test_wakers_are_named_and_sleep_is_what_the_plug_saw(lab):
 
     assert lab.manifest["goal"] == {"price_per_kwh": 0.3, "currency": "EUR"}
     summary = json.loads((lab.bundle / "summary.json").read_text())
-    told = {w["program"]: w["period_s"] for drive in summary["watches"][0]["drives"] for w in drive["wakers"]}
+    wakers = [waker for drive in summary["watches"][0]["drives"] for waker in drive["wakers"]]
+    assert [waker["unit"] for waker in wakers if waker["program"] == "tee"] == ["logger.service"]
+    told = {waker["program"]: waker["period_s"] for waker in wakers}
     assert [told["dd"], told["tee"], told["stat"]] == pytest.approx([9, 5, 4], rel=0.05)
     (cost,) = summary["costs"]
     mean_w = watching.ASLEEP + (watching.AWAKE - watching.ASLEEP) * TIMER_S / 9

@@ -1,4 +1,4 @@
-"""Wakers whose unit gets a new name at each start."""
+"""Wakers whose unit gets a new name at each start, or was not always seen."""
 
 import json
 
@@ -26,6 +26,21 @@ def test_an_hourly_backup_is_one_waker(tmp_path, unit, named):
     node = records.read(watched(tmp_path, programs, DAY // 4, every_s=None)[0], "nas")
     wakers = drives.analyse(node.drives[0], node.drives, None)["wakers"]
     assert [(waker["program"], waker["unit"], waker["period_s"]) for waker in wakers] == [("rsync", named, 3600)]
+
+
+@pytest.mark.parametrize(
+    ("units", "named"),
+    [
+        (["a.service", "a.service", None], {"a.service"}),
+        (["a.service", "b.service", None], {"a.service", "b.service", None}),
+    ],
+)
+def test_a_program_seen_without_its_unit_gets_the_only_one_that_it_had(tmp_path, units, named):
+    programs = [Program("tee", [100 + 3600 * hour], unit=unit) for hour, unit in enumerate(units)]
+    node = records.read(watched(tmp_path, programs, DAY // 4, every_s=None)[0], "nas")
+    wakers = drives.analyse(node.drives[0], node.drives, None)["wakers"]
+    assert {waker["unit"] for waker in wakers} == named
+    assert sum(waker["times_a_day"] for waker in wakers) == pytest.approx(12)
 
 
 def test_our_own_logins_are_not_laid_to_the_machine(tmp_path):
