@@ -147,6 +147,15 @@ def test_noise_in_the_latency_does_not_rule_out_a_setting(tmp_path):
     assert entry["outcome"] == "not enough data" and "but its latency may be up to 18 ms" in entry["reason"]
 
 
+def test_a_setting_that_surely_meets_the_latency_replaces_a_current_one_whose_median_does_not(tmp_path):
+    build = studies.goal(tmp_path, {"current": (20, 100, 10), "hot": (30, 100, 14)}, max_latency_us=15_000)
+    for window in build.windows:
+        if window.type == "run" and window.factors["cpu"] == "current":
+            window.latency_us = {"p99": 12_000 + 1000 * window.repetition}  # from 13 to 18 ms
+    entry = advised(build)
+    assert (entry["outcome"], entry["candidates"][0]["breaks"]) == ("change", "its latency is 15.5 ms")
+
+
 def test_the_best_of_many_is_not_overstated(tmp_path):
     settings = {"current": (20, 100, 10), **{f"s{n}": (16, 100, 10) for n in range(8)}}
     entries = [advice(tmp_path / str(seed), settings, seed=seed, noise=0.03, baselines=3) for seed in range(12)]
