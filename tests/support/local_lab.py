@@ -116,7 +116,8 @@ class LocalLab(ExitStack):
         for node in self.nodes.values():
             if node.home.pid.exists():
                 node.ask("stopped", sweep="")
-        for pid in self.services():
+        # Ansible's workers have sessions of their own, so one may outlive a playbook that was killed.
+        for pid in (*self.services(), *processes_naming(self.base / "hosts.yml")):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         shutil.rmtree(self.memory, ignore_errors=True)
