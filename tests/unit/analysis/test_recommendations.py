@@ -138,21 +138,22 @@ def test_noise_in_the_throughput_does_not_rule_out_a_setting(tmp_path):
     assert entry["outcome"] == "not enough data" and "near might meet the goal, but it may lose" in entry["reason"]
 
 
-def test_noise_in_the_latency_does_not_rule_out_a_setting(tmp_path):
-    build = studies.goal(tmp_path, {"current": (20, 100, 10), "near": (12, 100, 8)}, max_latency_us=15_000)
+def with_noisy_latency(path, settings, label):
+    """Returns the advice under a bound of 15 ms, where that setting takes 13 to 18 ms, with a median of 15.5."""
+    build = studies.goal(path, settings, max_latency_us=15_000)
     for window in build.windows:
-        if window.type == "run" and window.factors["cpu"] == "near":
-            window.latency_us = {"p99": 12_000 + 1000 * window.repetition}  # the median is 15.5 ms
-    entry = advised(build)
+        if window.type == "run" and window.factors["cpu"] == label:
+            window.latency_us = {"p99": 12_000 + 1000 * window.repetition}
+    return advised(build)
+
+
+def test_noise_in_the_latency_does_not_rule_out_a_setting(tmp_path):
+    entry = with_noisy_latency(tmp_path, {"current": (20, 100, 10), "near": (12, 100, 8)}, "near")
     assert entry["outcome"] == "not enough data" and "but its latency may be up to 18 ms" in entry["reason"]
 
 
 def test_a_setting_that_surely_meets_the_latency_replaces_a_current_one_whose_median_does_not(tmp_path):
-    build = studies.goal(tmp_path, {"current": (20, 100, 10), "hot": (30, 100, 14)}, max_latency_us=15_000)
-    for window in build.windows:
-        if window.type == "run" and window.factors["cpu"] == "current":
-            window.latency_us = {"p99": 12_000 + 1000 * window.repetition}  # from 13 to 18 ms
-    entry = advised(build)
+    entry = with_noisy_latency(tmp_path, {"current": (20, 100, 10), "hot": (30, 100, 14)}, "current")
     assert (entry["outcome"], entry["candidates"][0]["breaks"]) == ("change", "its latency is 15.5 ms")
 
 
